@@ -1,0 +1,38 @@
+cmake_minimum_required(VERSION 3.25)
+project(endpoint_connector VERSION 0.1.0 LANGUAGES C CXX)
+
+option(EPC_TESTS "Build the tests" ${PROJECT_IS_TOP_LEVEL})
+option(EPC_WERROR "Treat compiler warnings as errors" OFF)
+
+if(PROJECT_IS_TOP_LEVEL AND NOT CMAKE_BUILD_TYPE)
+    set(CMAKE_BUILD_TYPE Release CACHE STRING "" FORCE)
+endif()
+set(CMAKE_CXX_FLAGS_RELEASE "-O2 -DNDEBUG")
+set(CMAKE_CXX_STANDARD 20)
+set(CMAKE_CXX_STANDARD_REQUIRED ON)
+set(CMAKE_CXX_EXTENSIONS OFF)
+set(CMAKE_CXX_VISIBILITY_PRESET hidden)
+set(CMAKE_VISIBILITY_INLINES_HIDDEN ON)
+set(CMAKE_POSITION_INDEPENDENT_CODE ON)
+set(CMAKE_EXPORT_COMPILE_COMMANDS ON)
+set(CMAKE_RUNTIME_OUTPUT_DIRECTORY ${PROJECT_BINARY_DIR}/bin)
+
+# Designated initializers leave members out on purpose, which g++ 12 reports under -Wextra.
+add_compile_options(-Wall -Wextra -Wconversion -Wno-missing-field-initializers $<$<BOOL:${EPC_WERROR}>:-Werror>)
+
+find_package(Boost 1.74 REQUIRED)
+find_package(date REQUIRED)
+find_package(OpenSSL 3 REQUIRED)
+find_package(PkgConfig REQUIRED)
+find_package(Poco REQUIRED COMPONENTS Foundation Net NetSSL Util XML)
+find_package(simdjson REQUIRED)
+find_package(Threads REQUIRED)
+find_package(ZLIB REQUIRED)
+
+add_subdirectory(abi)
+add_subdirectory(plugin)
+add_subdirectory(host-sim)
+if(EPC_TESTS)
+    enable_testing()
+    add_subdirectory(tests)
+endif()

@@ -1,0 +1,15 @@
+add_library(epc_abi INTERFACE)
+target_include_directories(epc_abi INTERFACE include)
+
+add_library(epc_support STATIC
+    support/charset.cpp
+    support/digest.cpp
+    support/file.cpp
+    support/instant.cpp
+    support/json.cpp
+    support/json_writer.cpp
+    support/settings.cpp
+    support/spool.cpp
+    support/text.cpp)
+target_include_directories(epc_support PUBLIC .)
+target_link_libraries(epc_support PRIVATE simdjson::simdjson OpenSSL::Crypto date::date)

@@ -1,0 +1,41 @@
+// Hashes, random IDs and Base64, from OpenSSL.
+#pragma once
+
+#include <array>
+#include <memory>
+#include <string>
+#include <string_view>
+
+struct evp_md_ctx_st;
+
+namespace epc {
+
+class Sha256 {
+public:
+    using Digest = std::array<char, 32>;
+
+    Sha256();
+    Sha256(const Sha256& other);
+    Sha256& operator=(const Sha256&) = delete;
+
+    Sha256& add(std::string_view bytes);
+    /// Returns the hash of what was added, and starts afresh.
+    Digest finish();
+    std::string finishAsHex();
+
+private:
+    std::unique_ptr<evp_md_ctx_st, void (*)(evp_md_ctx_st*)> context_;
+};
+
+std::string toHex(std::string_view bytes);
+
+/// A version 4 UUID.
+std::string randomUuid();
+
+/// With padding and no line breaks.
+void appendBase64(std::string& out, std::string_view bytes);
+std::string toBase64(std::string_view bytes);
+/// Throws Error unless `text` is padded Base64 with no white space.
+std::string fromBase64(std::string_view text);
+
+}  // namespace epc

@@ -1,0 +1,47 @@
+#pragma once
+
+#include <memory>
+#include <string>
+#include <string_view>
+
+#include "support/file.hpp"
+
+namespace epc {
+
+/// Bytes of any length in flat memory: all but the latest move to a private temporary file.
+class Spool {
+public:
+    static constexpr size_t memoryLimit = 256 << 10;
+    /// A multiple of 3, so that the pieces' Base64 can be joined.
+    static constexpr size_t pieceSize = 192 << 10;
+
+    /// The directory's text must outlive the spool.
+    explicit Spool(std::string_view directory = "/tmp") : directory_(directory) {}
+
+    void append(std::string_view bytes);
+    void clear();
+
+    uint64_t size() const { return spilled_ + tail_.size(); }
+    bool empty() const { return size() == 0; }
+    bool inMemory() const { return spilled_ == 0; }
+
+    /// `limit` bytes from `offset`, or as many as there are. The view may point into `scratch`.
+    std::string_view read(uint64_t offset, size_t limit, std::string& scratch) const;
+    std::string_view whole(std::string& scratch) const { return read(0, size(), scratch); }
+
+    template <class Consumer>
+    void forEachPiece(Consumer consume) const {
+        std::string scratch;
+        for (uint64_t offset = 0; offset < size(); offset += pieceSize) {
+            consume(read(offset, pieceSize, scratch));
+        }
+    }
+
+private:
+    std::string_view directory_;
+    std::unique_ptr<File> file_;
+    uint64_t spilled_ = 0;
+    std::string tail_;
+};
+
+}  // namespace epc

@@ -1,0 +1,94 @@
+#pragma once
+
+#include <charconv>
+#include <concepts>
+#include <optional>
+#include <string>
+#include <string_view>
+#include <vector>
+
+namespace epc {
+
+inline void appendPart(std::string& out, std::string_view text) {
+    out += text;
+}
+inline void appendPart(std::string& out, char character) {
+    out += character;
+}
+/// Writes the shortest text that reads back as the same number, with no exponent.
+void appendPart(std::string& out, double number);
+template <std::integral Integer>
+void appendPart(std::string& out, Integer number) {
+    char digits[24];
+    out.append(digits, std::to_chars(digits, digits + sizeof digits, number).ptr);
+}
+
+template <class... Parts>
+void append(std::string& out, const Parts&... parts) {
+    (appendPart(out, parts), ...);
+}
+
+/// Joins texts, characters and numbers.
+template <class... Parts>
+std::string concat(const Parts&... parts) {
+    std::string out;
+    append(out, parts...);
+    return out;
+}
+
+/// The whole of `text` as a number, whatever the locale.
+template <class Number>
+std::optional<Number> toNumber(std::string_view text) {
+    Number number{};
+    const auto [end, error] = std::from_chars(text.data(), text.data() + text.size(), number);
+    return error == std::errc() && end == text.data() + text.size() ? std::optional(number) : std::nullopt;
+}
+
+constexpr bool isDigit(char c) {
+    return c >= '0' && c <= '9';
+}
+constexpr bool isLetter(char c) {
+    return (c >= 'a' && c <= 'z') || (c >= 'A' && c <= 'Z');
+}
+constexpr bool isSpace(char c) {
+    return c == ' ' || c == '\t' || c == '\r' || c == '\n';
+}
+constexpr bool isAscii(char c) {
+    return static_cast<unsigned char>(c) < 0x80;
+}
+constexpr bool isUtf8Continuation(char c) {
+    return (static_cast<unsigned char>(c) & 0xC0) == 0x80;
+}
+constexpr char toLower(char c) {
+    return c >= 'A' && c <= 'Z' ? static_cast<char>(c - 'A' + 'a') : c;
+}
+
+/// These two know the letter case of ASCII only.
+std::string toLower(std::string_view text);
+bool equalsIgnoringCase(std::string_view a, std::string_view b);
+
+std::string_view trim(std::string_view text);
+std::vector<std::string_view> split(std::string_view text, char separator);
+std::string join(const std::vector<std::string_view>& parts, std::string_view separator);
+
+/// Takes the text up to the next line feed, and that line feed, off the front of `text`.
+std::string_view takeLine(std::string_view& text);
+
+bool isUtf8(std::string_view text);
+/// The offset of the first byte that isn't part of a whole UTF-8 character; the size if there is none.
+size_t validUtf8Length(std::string_view text);
+/// With U+FFFD for each byte that isn't UTF-8.
+std::string mendUtf8(std::string_view text);
+void appendUtf8(std::string& out, char32_t codePoint);
+std::string_view withoutBom(std::string_view text);
+
+/// The start of a user's text, on one line and as valid UTF-8, for a message.
+std::string excerpt(std::string_view text, size_t limit = 80);
+
+/// "line 2, column 7", counting characters from 1.
+std::string lineAndColumn(std::string_view text, size_t offset);
+
+/// `; did you mean "Timeout"?` for the nearest of `names`; nothing if there are none.
+std::string suggestion(std::string_view wrong, const std::vector<std::string_view>& names);
+
+}  // namespace epc

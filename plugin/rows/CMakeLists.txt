@@ -1,0 +1,1 @@
+epc_plugin_part(rows SOURCES row.cpp LIBRARIES Poco::Foundation)

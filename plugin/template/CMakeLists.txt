@@ -1,0 +1,1 @@
+epc_plugin_part(template SOURCES placeholder.cpp scope.cpp LIBRARIES epc_rows)

@@ -1,0 +1,68 @@
+#include <catch2/catch.hpp>
+
+#include "support/charset.hpp"
+#include "support/digest.hpp"
+#include "support/error.hpp"
+#include "support/instant.hpp"
+#include "support/spool.hpp"
+
+using namespace epc;
+
+TEST_CASE("a timestamp is written back in its own notation") {
+    const std::string text = GENERATE("2026-10-23T09:15:00Z", "2026-10-23T09:15:00.1234567Z", "2026-10-23 09:15:00.100",
+                                      "2026-10-23T00:15:00+02:00", "2026-10-23T23:15-0530", "2026-10-23",
+                                      "0001-01-01T00:00:00", "9999-12-31T23:59:59.9999999Z");
+    IsoNotation notation;
+    const auto instant = parseIso(text, &notation);
+    REQUIRE(instant);
+    CHECK(formatIso(*instant, notation) == text);
+}
+
+TEST_CASE("timestamps compare as instants, to the last digit") {
+    CHECK(parseIso("2026-10-23T11:15:00+02:00") == parseIso("2026-10-23T09:15:00.000"));
+    CHECK(*parseIso("2026-10-23T09:15:00.1234567Z") > *parseIso("2026-10-23T09:15:00.1234566Z"));
+    CHECK(parseIso("1970-01-02")->seconds == 86400);
+    CHECK(Instant{10, 100}.plus(-0.5) == Instant{9, 500'000'100});
+}
+
+TEST_CASE("what isn't a timestamp is refused") {
+    CHECK_FALSE(parseIso(GENERATE("", "2026", "2026-02-30", "2026-10-23T25:00", "2026-10-23T09:15:00.", "23.10.2026",
+                                  "2026-10-23T09:15:00Zulu", "2026-10-23x09:15")));
+}
+
+TEST_CASE("HTTP dates are read in all three forms") {
+    const char* text =
+        GENERATE("Sun, 06 Nov 1994 08:49:37 GMT", "Sunday, 06-Nov-94 08:49:37 GMT", "Sun Nov  6 08:49:37 1994");
+    CHECK(parseHttpDate(text) == parseIso("1994-11-06T08:49:37Z"));
+    CHECK_FALSE(parseHttpDate("soon"));
+}
+
+TEST_CASE("a character may be split between pieces") {
+    Decoder decoder("UTF-16");
+    std::string out;
+    decoder.decode(std::string_view("n\0\x48", 3), out);
+    CHECK_THROWS_AS(decoder.finish(), Error);
+    decoder.decode("\x01", out);
+    CHECK(out == "nň");
+    CHECK_THROWS_AS(Decoder("utf-8//IGNORE"), Error);
+}
+
+TEST_CASE("Base64 has no line breaks and reads back") {
+    const std::string bytes(GENERATE(0U, 1U, 2U, 3U, 1000U), '\xFB');
+    CHECK(toBase64(bytes).find('\n') == std::string::npos);
+    CHECK(fromBase64(toBase64(bytes)) == bytes);
+    CHECK_THROWS_AS(fromBase64("a=b="), Error);
+}
+
+TEST_CASE("a spool gives back what it took, from memory and from its file") {
+    Spool spool;
+    std::string expected;
+    for (int i = 0; i < 200000; ++i) {
+        spool.append(std::to_string(i));
+        expected += std::to_string(i);
+    }
+    std::string seen;
+    spool.forEachPiece([&](std::string_view piece) { seen += piece; });
+    CHECK_FALSE(spool.inMemory());
+    CHECK((seen == expected));
+}
