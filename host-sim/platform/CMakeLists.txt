@@ -5,6 +5,7 @@ epc_simulator_part(platform
         access.cpp
         connection.cpp
         database.cpp
+        faults.cpp
         http.cpp
         platform.cpp
         record_store.cpp

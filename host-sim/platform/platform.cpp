@@ -1,6 +1,7 @@
 #include "platform/platform.hpp"
 
 #include "platform/access.hpp"
+#include "platform/faults.hpp"
 #include "platform/server.hpp"
 #include "platform/storing_endpoint.hpp"
 
@@ -11,12 +12,14 @@ public:
     explicit Parts(Options given)
         : options(std::move(given)),
           access(options),
+          faults(*options.faults),
           database(options.directory),
           records(database),
           server(options.address, options.port, [this](const Request& request) { return answer(request); }) {}
 
     const Options options;
     const Access access;
+    Faults faults;
     Database database;
     RecordStore records;
     Server server;
@@ -25,12 +28,17 @@ private:
     Response answer(const Request& request) {
         const auto target = EndpointTarget::of(request);
         const Endpoint* endpoint = target ? findEndpoint(target->endpoint) : nullptr;
-        try {
+        const auto orError = [](const auto& attempt) {
+            try {
+                return attempt();
+            } catch (const std::exception& failure) {
+                return jsonError(asRefusal(failure));
+            }
+        };
+        return orError([&] {
             access.check(request, endpoint);
-            return route(request, target);
-        } catch (const std::exception& failure) {
-            return jsonError(asRefusal(failure));
-        }
+            return faults.answer(request, [&] { return orError([&] { return route(request, target); }); });
+        });
     }
 
     Response route(const Request& request, const std::optional<EndpointTarget>& target) {
