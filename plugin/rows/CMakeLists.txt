@@ -1,1 +1,3 @@
-epc_plugin_part(rows SOURCES row.cpp LIBRARIES Poco::Foundation)
+epc_plugin_part(rows
+    SOURCES date_text.cpp number_text.cpp row.cpp schema.cpp schema_columns.cpp
+    LIBRARIES Poco::Foundation date::date)

@@ -1,0 +1,1 @@
+epc_test(unit_rows SOURCES schema_test.cpp LIBRARIES epc_rows)
