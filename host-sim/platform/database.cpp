@@ -31,10 +31,10 @@ CREATE TABLE tasks (
     id INTEGER PRIMARY KEY AUTOINCREMENT,
     guid TEXT NOT NULL UNIQUE,
     type_id TEXT NOT NULL,
-    endpoint TEXT NOT NULL, -- the bound endpoint that started it
     status TEXT NOT NULL,
     message TEXT NOT NULL DEFAULT '',
     output_checksum TEXT NOT NULL DEFAULT '',
+    endpoint TEXT NOT NULL, -- the bound endpoint that started it
     request TEXT NOT NULL); -- JSON: Operations, Parameters, HasInput
 CREATE INDEX tasks_by_status ON tasks (status);
 CREATE TABLE handler_tasks (

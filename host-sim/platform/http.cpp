@@ -30,10 +30,11 @@ void Request::refuseMethod(const std::string& allowed) const {
 
 std::optional<EndpointTarget> EndpointTarget::of(const Request& request) {
     const std::vector<std::string>& parts = request.segments;
-    if ((parts.size() != 5 && parts.size() != 6) || parts[0] != "api" || parts[1] != "endpoint") {
+    const bool hasId = parts.size() == segmentCount + 1;
+    if ((parts.size() != segmentCount && !hasId) || parts[0] != "api" || parts[1] != "endpoint") {
         return std::nullopt;
     }
-    return EndpointTarget{concat(parts[2], '/', parts[3], '/', parts[4]), parts.size() == 6 ? toLower(parts[5]) : ""};
+    return EndpointTarget{concat(parts[2], '/', parts[3], '/', parts[4]), hasId ? toLower(parts.back()) : ""};
 }
 
 Refusal asRefusal(const std::exception& failure) {

@@ -75,6 +75,9 @@ using Handler = std::function<Response(const Request&)>;
 
 /// Where a request under /api/endpoint points.
 struct EndpointTarget {
+    /// Those of /api/endpoint/company/group/slug.
+    static constexpr size_t segmentCount = 5;
+
     std::string endpoint;  ///< "company/group/slug"
     std::string id;        ///< in lower case; empty for the endpoint itself
 

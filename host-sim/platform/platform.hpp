@@ -38,7 +38,7 @@ struct Job {
     /// The JSON that was posted to a bound endpoint.
     std::optional<std::string> input;
     int64_t taskId = 0;
-    /// Takes the run's output, in pieces that may end inside a line. Throws if it can't be stored.
+    /// Takes the run's output, in pieces that may end inside a line. If it can't be stored, the job is stopped.
     std::function<void(std::string_view jsonLines)> output;
     std::stop_token stop;
 };

@@ -2,6 +2,7 @@
 
 #include <fcntl.h>
 
+#include "platform/file_pieces.hpp"
 #include "support/digest.hpp"
 
 namespace epc::sim::platform {
@@ -48,11 +49,10 @@ public:
 
     void send() {
         if (file_.isOpen()) {
-            std::string piece(BodyBuffer::pieceSize, '\0');
-            while (const size_t size = file_.readSome(piece.data(), piece.size())) {
-                appendData({piece.data(), size});
+            forEachPiece(file_, [this](std::string_view piece) {
+                appendData(piece);
                 out_.sendIfLarge();
-            }
+            });
             appendEnd();
             file_ = {};
         }

@@ -98,6 +98,7 @@ ChildPlatform::ChildPlatform(Options options) {
         ::prctl(PR_SET_PDEATHSIG, SIGKILL);
         try {
             Platform platform(std::move(options));
+            platform.startTasks();
             File::duplicate(ends[1], "the pipe").write(platform.url());
             ::close(ends[1]);
             ::pause();
