@@ -1,6 +1,10 @@
-pkg_check_modules(RE2 REQUIRED IMPORTED_TARGET GLOBAL re2)
+find_package(pugixml REQUIRED)
+pkg_check_modules(RE2 REQUIRED IMPORTED_TARGET re2)
 
 epc_plugin_part(expression
-    SOURCES json_compare.cpp json_path.cpp json_path_parser.cpp numeral.cpp regex.cpp
+    SOURCES
+        arithmetic.cpp cast.cpp context.cpp expression.cpp functions.cpp json_compare.cpp json_path.cpp
+        json_path_parser.cpp numeral.cpp operators.cpp parser.cpp regex.cpp splice.cpp xpath.cpp xpath_cost.cpp
+        xpath_parser.cpp
     LIBRARIES epc_template)
-target_link_libraries(epc_expression PRIVATE PkgConfig::RE2)
+target_link_libraries(epc_expression PRIVATE Boost::headers PkgConfig::RE2 Poco::Foundation pugixml::pugixml)

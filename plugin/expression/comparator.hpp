@@ -19,9 +19,15 @@ struct Comparator {
     bool needsOrder() const { return less != greater; }
 };
 
+inline constexpr Comparator equality{"==", false, true, false};
+inline constexpr Comparator inequality{"!=", true, false, true};
+
 /// Those that JSONPath and expressions share. None comes after one that it starts with.
-inline constexpr Comparator comparators[] = {{"==", false, true, false}, {"!=", true, false, true},
-                                             {"<=", true, true, false},  {">=", false, true, true},
-                                             {"<", true, false, false},  {">", false, false, true}};
+inline constexpr Comparator comparators[] = {equality,
+                                             inequality,
+                                             {"<=", true, true, false},
+                                             {">=", false, true, true},
+                                             {"<", true, false, false},
+                                             {">", false, false, true}};
 
 }  // namespace epc::expression

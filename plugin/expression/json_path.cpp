@@ -32,9 +32,7 @@ private:
 
 class Evaluation {
 public:
-    Evaluation(const json::Value& root, Budget& budget) : root_(root), budget_(budget) {
-        budget.cover(root.raw.size());
-    }
+    Evaluation(const json::Value& root, Budget& budget) : root_(root), budget_(budget) {}
 
     void select(const Query& query, const json::Value& start, Nodes& nodes) {
         nodes.clear();
@@ -262,6 +260,7 @@ JsonPath::JsonPath(std::string_view source, Names names, Budget& budget)
 
 void JsonPath::select(const json::Value& root, std::vector<const json::Value*>& matches) const {
     Budget budget;
+    budget.cover(root.raw.size());
     select(root, matches, budget);
 }
 
@@ -274,6 +273,7 @@ JsonPathCondition::JsonPathCondition(std::string_view source)
 
 bool JsonPathCondition::test(const json::Value& root) const {
     Budget budget;
+    budget.cover(root.raw.size());
     return jsonpath::Evaluation(root, budget).test(condition_->term, root);
 }
 

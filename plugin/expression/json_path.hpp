@@ -27,6 +27,7 @@ public:
 
     /// Clears `matches`, then fills it. A path without a filter allocates nothing else. Throws Error past a limit.
     void select(const json::Value& root, std::vector<const json::Value*>& matches) const;
+    /// As part of a larger evaluation, whose budget it shares.
     void select(const json::Value& root, std::vector<const json::Value*>& matches, Budget& budget) const;
 
 private:
