@@ -51,7 +51,8 @@ public:
 
 private:
     /// Operands joined by OR or, one level down, by AND.
-    Node logical(Evaluator* connective) {
+    /// Inlined into itself, it would double the stack that each level of nesting takes.
+    [[gnu::noinline]] Node logical(Evaluator* connective) {
         const bool isOr = connective == evaluators::any;
         Node chain{connective};
         do {
