@@ -14,6 +14,7 @@ namespace epc::sim::platform {
 namespace {
 
 constexpr size_t maxHeadBytes = 64 << 10;
+constexpr size_t maxLineBytes = 8 << 10;  // Poco refuses a longer value without naming its limit
 constexpr long silenceSeconds = 120;
 
 /// Ends a connection in the middle of an answer.
@@ -78,13 +79,15 @@ void Connection::serve(const Handler& handler, const std::stop_token& stop) {
 }
 
 bool Connection::appendLine(std::string& out) {
+    const size_t end = std::min(out.size() + maxLineBytes, maxHeadBytes);
     for (int c = get(); c != EOF; c = get()) {
         out += static_cast<char>(c);
         if (c == '\n') {
             return true;
         }
-        if (out.size() > maxHeadBytes) {
-            throw Refusal(431, concat("the headers are larger than the limit of ", maxHeadBytes >> 10, " KiB"));
+        if (out.size() > end) {
+            throw Refusal(431, concat("the URL and headers pass the limit of ", maxLineBytes >> 10, " KiB a line, or ",
+                                      maxHeadBytes >> 10, " KiB in all"));
         }
     }
     return false;

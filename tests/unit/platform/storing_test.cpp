@@ -103,7 +103,7 @@ TEST_CASE_METHOD(Running, "A bad request is refused with its cause, and stores n
     CHECK_THAT(exchange(chunked + "4\r\ntext\r\nffffffffffffffff\r\n"), StartsWith("HTTP/1.1 413"));
     CHECK_THAT(exchange(postHead + "Content-Length: -1\r\n\r\n"), StartsWith("HTTP/1.1 400"));
     CHECK_THAT(exchange(postHead + "Content-Length: 536870913\r\n\r\n"), Contains("limit of 512 MiB"));
-    CHECK_THAT(exchange(postHead + "X: " + std::string(70'000, 'x')), StartsWith("HTTP/1.1 431"));
+    CHECK_THAT(exchange(postHead + "X: " + std::string(9000, 'x')), Contains("limit of 8 KiB a line"));
     CHECK_THAT(exchange("hello\r\n\r\n"), StartsWith("HTTP/1.1 400"));
     CHECK(client.list(orders).empty());
 }
