@@ -166,8 +166,8 @@ private:
         if (fits(record, below(index))) {
             return (isSentence || (isSetApart && !hasOnlyNames(record))) && plainlyStartsTable(index + 1);
         }
-        return isSentence || !hasOnlyNames(record) || below(index).cells.size() <= 1 ||
-               (isSetApart && plainlyStartsTable(index + 1));
+        return isSentence || !hasOnlyNames(record) ||
+               ((isSetApart || below(index).cells.size() == 1) && plainlyStartsTable(index + 1));
     }
 
     size_t findHeader() {

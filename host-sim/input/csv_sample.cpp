@@ -13,6 +13,10 @@ bool isProse(std::string_view text) {
     return parts.size() > 1 && std::all_of(parts.begin() + 1, parts.end(), [](auto p) { return p.starts_with(' '); });
 }
 
+bool isOpen(const CsvParser& parser) {
+    return parser.state() == CsvParser::State::open;
+}
+
 bool isWhole(const CsvParser& parser) {
     return parser.state() == CsvParser::State::whole;
 }
@@ -48,24 +52,27 @@ SampleRecord CsvSample::readRecord() {
     std::deque<CsvParser> parsers(delimiters_.begin(), delimiters_.end());
     std::vector<size_t> lengths(parsers.size());
     size_t length = 0;
-    // A quote that only a wrong delimiter leaves open must not carry the record on to the next line.
+    // The likeliest delimiter says where the record ends: one that split the record above, else the one with most
+    // cells.
+    using Rank = std::pair<bool, size_t>;
     for (bool goesOn = true; goesOn && source_.has(length);) {
         const size_t end = source_.lineEnd(length);
-        size_t widestOpen = 0;
-        size_t widestWhole = 0;
+        Rank bestOpen;
+        Rank bestWhole;
         for (size_t i = 0; i < parsers.size(); ++i) {
             CsvParser& parser = parsers[i];
-            if (parser.state() == CsvParser::State::open) {
+            if (isOpen(parser)) {
                 parser.addLine(source_.text().substr(length, end + 1 - length));
                 lengths[i] = end + 1;
             }
-            if (parser.state() == CsvParser::State::open) {
-                widestOpen = std::max(widestOpen, parser.size() + 1);
+            const bool splitAbove = !records_.empty() && records_.back().splits.at(delimiters_[i]).filled > 1;
+            if (isOpen(parser)) {
+                bestOpen = std::max(bestOpen, Rank(splitAbove, parser.size() + 1));
             } else if (isWhole(parser)) {
-                widestWhole = std::max(widestWhole, parser.size());
+                bestWhole = std::max(bestWhole, Rank(splitAbove && parser.size() > 1, parser.size()));
             }
         }
-        goesOn = widestOpen > widestWhole;
+        goesOn = bestOpen > bestWhole;
         length = end + 1;
     }
     SampleRecord record{.line = source_.line()};

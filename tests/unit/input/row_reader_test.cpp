@@ -221,6 +221,7 @@ TEST_CASE("CSV as people save it") {
 }
 
 TEST_CASE("cells keep their text") {
+    CHECK(rowsOf("a;b\nx,y,z;\"p,\n,1\"\n") == R"({"a":"x,y,z","b":"p,\n,1"})"s + '\n');
     CHECK(rowsOf("a,b,c\n 007 ,5\" nail,\"x\r\n\"\"y\"\",\"\n") ==
           R"({"a":" 007 ","b":"5\" nail","c":"x\r\n\"y\","})"s + '\n');
 }
@@ -236,9 +237,9 @@ TEST_CASE("an unreadable CSV row is reported with its line, and the rest is read
 }
 
 TEST_CASE("a data row is never taken for a title") {
-    for (const char* text :
-         {"Name\nAl\nSmith, Jo\nBo\n", "Name\n1\n1,5\n2,5\n", "Name,City\nAl,Rome,x\nBo,Oslo,y\nCy,Bern\n",
-          "Name, City\nAl,Rome\nBo,Oslo\nCy,Bern\n", "Name,,\nAl,,\nBo,1,2\nCy,3,4\n"}) {
+    for (const char* text : {"Name\nAl\nSmith, Jo\nBo\n", "Name\n1\n1,5\n2,5\n", "a,b,c\nAl\nBo,Oslo\nCy,Bern\n",
+                             "Name,City\nAl,Rome,x\nBo,Oslo,y\nCy,Bern\n", "Name, City\nAl,Rome\nBo,Oslo\nCy,Bern\n",
+                             "Name,,\nAl,,\nBo,1,2\nCy,3,4\n"}) {
         CAPTURE(text);
         const std::string rows = rowsOf(text);
         CHECK(std::count(rows.begin(), rows.end(), '\n') == 3);
