@@ -6,6 +6,13 @@ function(epc_plugin_part name)
     target_link_libraries(epc_${name} PUBLIC epc_support ${arg_LIBRARIES})
 endfunction()
 
+pkg_check_modules(RE2 REQUIRED IMPORTED_TARGET re2)
+
+add_subdirectory(io)
+add_subdirectory(http)
 add_subdirectory(rows)
 add_subdirectory(template)
 add_subdirectory(expression)
+add_subdirectory(step)
+add_subdirectory(flow)
+add_subdirectory(exports)

@@ -91,6 +91,10 @@ void File::write(std::string_view bytes) {
     }
 }
 
+void File::rewind() {
+    attempt("rewind", [&] { return ::lseek(descriptor_, 0, SEEK_SET); });
+}
+
 void File::truncate(uint64_t size) {
     attempt("shorten", [&] { return ::ftruncate(descriptor_, static_cast<off_t>(size)); });
 }

@@ -31,6 +31,7 @@ public:
     void readAt(uint64_t offset, char* buffer, size_t size) const;
     std::string readAll();
     void write(std::string_view bytes);
+    void rewind();
     void truncate(uint64_t size);
     void sync();
     uint64_t size() const;

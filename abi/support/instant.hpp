@@ -16,7 +16,7 @@ struct Instant {
     static Instant now();
     Instant plus(double extraSeconds) const;
     double secondsAfter(Instant other) const;
-    auto operator<=>(const Instant&) const = default;
+    auto operator<=>(const Instant&) const = default;  // NOLINT(modernize-use-nullptr): a false alarm
 };
 
 /// How an ISO 8601 text is written.

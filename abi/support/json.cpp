@@ -146,7 +146,8 @@ private:
         } else if (token == "true" || token == "false") {
             value.type = Type::boolean;
         } else if (token != "null") {
-            fail(token.data(), concat("'", excerpt(token, 30), "' isn't a JSON value"));
+            // Not quoted: the token might be part of a secret.
+            fail(token.data(), "a value is expected: quoted text, a number, true, false, null, [ or {");
         }
         if (values_ != nullptr) {
             values_->push_back(value);

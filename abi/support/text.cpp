@@ -74,6 +74,14 @@ std::string_view takeLine(std::string_view& text) {
     return line;
 }
 
+std::string_view firstLines(std::string_view text, size_t count) {
+    std::string_view rest = text;
+    for (; count > 0; --count) {
+        takeLine(rest);
+    }
+    return text.substr(0, text.size() - rest.size());
+}
+
 bool isUtf8(std::string_view text) {
     return simdjson::validate_utf8(text);
 }

@@ -73,6 +73,8 @@ std::string join(const std::vector<std::string_view>& parts, std::string_view se
 
 /// Takes the text up to the next line feed, and that line feed, off the front of `text`.
 std::string_view takeLine(std::string_view& text);
+/// With their line feeds.
+std::string_view firstLines(std::string_view text, size_t count);
 
 bool isUtf8(std::string_view text);
 /// The offset of the first byte that isn't part of a whole UTF-8 character; the size if there is none.

@@ -1,5 +1,4 @@
 find_package(pugixml REQUIRED)
-pkg_check_modules(RE2 REQUIRED IMPORTED_TARGET re2)
 
 epc_plugin_part(expression
     SOURCES

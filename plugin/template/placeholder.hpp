@@ -33,6 +33,7 @@ struct Placeholder {
 
     const std::string& name() const { return root.name(); }
     bool readsInput() const { return source <= Source::firstCell; }
+    bool isWholeRow() const { return source == Source::input || source == Source::firstRow; }
     /// Whether its value depends on which row of a bulk call is meant.
     bool variesByRow() const { return source <= Source::cell; }
 };

@@ -47,8 +47,7 @@ const json::Value* rootOf(const Scope& scope, const Placeholder& placeholder) {
         if (row == nullptr) {
             return placeholder.optional ? nullptr : throw Error("there is no input row");
         }
-        const json::Value* value =
-            source == Source::input || source == Source::firstRow ? &row->value() : placeholder.root.in(*row);
+        const json::Value* value = placeholder.isWholeRow() ? &row->value() : placeholder.root.in(*row);
         return value != nullptr || placeholder.optional
                    ? value
                    : throw Error(rows::noSuchColumn(placeholder.name(), *row->names()));

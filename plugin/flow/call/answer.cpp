@@ -1,0 +1,196 @@
+#include "flow/call/answer.hpp"
+
+#include <map>
+#include <utility>
+
+#include "support/charset.hpp"
+
+namespace epc::flow {
+namespace {
+
+/// Documents up to this size are parsed into memory that is kept for the next answer.
+constexpr size_t smallDocument = 1 << 20;
+
+bool isUtf8WithoutBom(const Spool& bytes) {
+    std::string scratch;
+    for (uint64_t offset = 0; offset < bytes.size();) {
+        std::string_view piece = bytes.read(offset, Spool::pieceSize, scratch);
+        if (offset + piece.size() < bytes.size()) {
+            // The last character may go on in the next piece, so it is left for that.
+            size_t last = piece.size() - 1;
+            while (last > piece.size() - 4 && isUtf8Continuation(piece[last])) {
+                --last;
+            }
+            piece = piece.substr(0, last);
+        }
+        if (!isUtf8(piece) || (offset == 0 && withoutBom(piece).size() != piece.size())) {
+            return false;
+        }
+        offset += piece.size();
+    }
+    return true;
+}
+
+}  // namespace
+
+std::string headerText(std::string_view value) {
+    if (isUtf8(value)) {
+        return std::string(value);
+    }
+    std::string text;
+    Decoder("latin1").decode(value, text);
+    return text;
+}
+
+Answer::Answer(const step::Host& host, const SecretMask& secrets)
+    : response{.body = Spool(host.tempDirectory)},
+      limits_(host.limits),
+      secrets_(secrets),
+      decoded_(host.tempDirectory) {}
+
+void Answer::reset() {
+    text_ = nullptr;
+    decoded_.clear();
+    payload_.reset();
+    if (!largePayload_.empty()) {
+        largePayload_ = std::string();
+        largePayload_.shrink_to_fit();
+    }
+    if (json_->raw.size() > smallDocument) {
+        json_ = {};
+    }
+    isParsed_ = isValidJson_ = false;
+    headers_ = {};
+}
+
+void Answer::replaceBody(std::string_view json) {
+    response.body.clear();
+    response.body.append(json);
+    reset();
+    text_ = &response.body;
+    isValidJson_ = true;
+}
+
+void Answer::maskHeaders() {
+    const http::Headers original = std::exchange(response.headers, {});
+    for (size_t index = 0; index < original.size(); ++index) {
+        response.headers.add(original[index].name, secrets_(original[index].value));
+    }
+}
+
+void Answer::maskAll(uint64_t bodyLimit) {
+    if (secrets_.empty() && response.body.size() <= bodyLimit) {
+        return;
+    }
+    maskHeaders();
+    // Reading on past the limit finds a secret that the cut would split.
+    std::string scratch;
+    const std::string_view head = response.body.read(0, bodyLimit + 16 * SecretMask::longestSecret, scratch);
+    std::string masked = secrets_(head);
+    size_t end = std::min<uint64_t>(masked.size(), bodyLimit);
+    for (int back = 0; back < 3 && end < masked.size() && isUtf8Continuation(masked[end]); ++back) {
+        --end;
+    }
+    masked.resize(end);
+    response.body.clear();
+    response.body.append(masked);
+    reset();
+}
+
+void Answer::transcode(std::string_view name) try {
+    Decoder decoder(name);
+    std::string piece;
+    decoded_.clear();
+    response.body.forEachPiece([&](std::string_view bytes) {
+        piece.clear();
+        decoder.decode(bytes, piece);
+        decoded_.append(decoded_.empty() ? withoutBom(piece) : piece);
+    });
+    decoder.finish();
+    if (!isUtf8WithoutBom(decoded_)) {
+        throw Error("it holds a second BOM, or a character past U+10FFFF");
+    }
+} catch (const Error& error) {
+    throw Error(concat("the body isn't text: ", error.what(), "; OutputEncoding can name its charset"));
+}
+
+Spool& Answer::text() {
+    if (text_ == nullptr) {
+        const std::string_view named = charset.empty() ? response.charset() : charset;
+        const std::string_view name = named.empty() ? "UTF-8" : named;
+        if (response.body.empty() || (namesUtf8(name) && isUtf8WithoutBom(response.body))) {
+            text_ = &response.body;
+        } else {
+            transcode(name);
+            text_ = &decoded_;
+        }
+    }
+    return *text_;
+}
+
+std::string_view Answer::payload() {
+    if (!payload_) {
+        if (std::cmp_greater(response.body.size(), limits_.parsedBytes)) {
+            throw Error(
+                concat("the body is longer than the limit of ", limits_.parsedBytes, " bytes (MaxParsedBytes)"));
+        }
+        payload_ = text().whole(largePayload_);
+    }
+    return *payload_;
+}
+
+template <class Parse>
+void Answer::parsePayload(Parse parse) {
+    const std::string_view source = payload();
+    try {
+        parse(trim(source).empty() ? "null" : source, limits_.maxDepth());
+    } catch (const SyntaxError& error) {
+        throw Error(concat("the body isn't JSON: ", lineAndColumn(source, error.offset), ": ", error.what()));
+    }
+    isValidJson_ = true;
+}
+
+const json::Value& Answer::payloadJson() {
+    if (!isParsed_) {
+        parsePayload([&](std::string_view source, size_t depth) { json_.parse(source, depth); });
+        isParsed_ = true;
+    }
+    return *json_;
+}
+
+std::string_view Answer::checkedJson() {
+    if (!isValidJson_ && payload().size() <= smallDocument) {
+        payloadJson();
+    } else if (!isValidJson_) {
+        parsePayload(json::validate);
+    }
+    return payload();
+}
+
+const json::Value& Answer::headers() {
+    if (headers_->isNull()) {
+        std::map<std::string, json::Array> byName;
+        for (size_t index = 0; index < response.headers.size(); ++index) {
+            byName[toLower(response.headers[index].name)].text(headerText(response.headers[index].value));
+        }
+        json::Object object;
+        for (const auto& [name, values] : byName) {
+            object.raw(name, values.str());
+        }
+        headers_.parse(object.str());
+    }
+    return *headers_;
+}
+
+std::string Answer::summary() {
+    constexpr size_t shown = 300;
+    const Spool* source = &response.body;
+    try {
+        source = response.body.inMemory() ? &text() : source;
+    } catch (const Error&) {
+    }
+    std::string scratch;
+    return excerpt(trim(secrets_(source->read(0, Spool::memoryLimit, scratch))), shown);
+}
+
+}  // namespace epc::flow

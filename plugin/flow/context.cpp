@@ -1,0 +1,92 @@
+#include "flow/context.hpp"
+
+#include "support/digest.hpp"
+
+namespace epc::flow {
+namespace {
+
+http::Options clientOptions(const step::Configuration& configuration, SecretMask& secrets) {
+    http::Options options = step::clientOptions(configuration.endpoint, configuration.host.baseDirectory);
+    options.headerLimit = static_cast<size_t>(configuration.host.limits.headerBytes);
+    if (configuration.host.virtualTime && !options.home.isLoopback()) {
+        throw ErrorAt("Host.VirtualTime", "is only for an endpoint on loopback, since it would flood a real server");
+    }
+    if (options.proxy && !options.proxy->credentials.empty()) {
+        const std::string& login = options.proxy->credentials;
+        secrets.add(toBase64(login));
+        secrets.add(login.substr(login.find(':') + 1));
+    }
+    return options;
+}
+
+}  // namespace
+
+Session::Session(io::Loop& loop, step::Configuration given)
+    : loop(loop),
+      configuration(std::move(given)),
+      endpoint(step::parseUrlAt("Endpoint.Url", configuration.endpoint.url)),
+      plan(std::make_unique<step::Plan>(configuration, nullptr)),
+      client(loop, clientOptions(configuration, secrets)),
+      throttle(loop, plan->step().rateLimit),
+      authenticator(loop, configuration.endpoint.auth) {
+    const step::Input& input = configuration.input;
+    if (!input.schema->isNull()) {
+        schema.emplace(*input.schema, "Input.Schema",
+                       rows::TextFormat{input.textCells, input.decimal, input.dateFormat},
+                       configuration.host.limits.maxDepth());
+    }
+}
+
+const step::Plan& Session::planFor(const json::Value& parameters) {
+    if (!plan->fits(parameters)) {
+        plan = std::make_unique<step::Plan>(configuration, &parameters);
+    }
+    return *plan;
+}
+
+Context::Context(Session& session, step::RunOptions given)
+    : session(session),
+      options(std::move(given)),
+      parameters(session.planFor(*options.parameters).parameters.resolve(*options.parameters, options.spareParameters)),
+      questions(outbox, session.lastQuestion) {
+    if (!options.taskRunId.empty()) {
+        taskRunHeader = concat("int-parent-taskrun-id: ", options.taskRunId, "\r\n");
+    }
+    if (options.operationId.empty()) {
+        options.operationId = randomUuid();
+    }
+    outbox.settle(static_cast<uint64_t>(options.firstRow) - 1);
+}
+
+CallRules Context::rulesFor(const step::CallPlan& call) const {
+    return {.retries = &call.step.errorHandling,
+            .success = call.success ? &*call.success : nullptr,
+            .timeout = call.step.timeout,
+            .charset = call.step.outputEncoding,
+            .keyHeader = call.step.idempotencyHeader,
+            .repeatable = call.isRepeatable(),
+            .isParsed = call.parsesOutput(),
+            .toleratesStatus = !call.step.throwOnNonSuccess};
+}
+
+std::string Context::identityOf(const http::Url& url) const {
+    const std::string& identity = session.configuration.endpoint.identity;
+    return identity.empty() ? url.str() : identity + url.target;
+}
+
+void Context::log(std::string_view level, std::string_view message) {
+    outbox.log(level, session.secrets(message));
+}
+
+void Context::stop() {
+    stopping = true;
+    session.loop.wakeAll();
+}
+
+Failure Context::stopped(Outcome outcome) const {
+    return {Failure::Kind::stopped, outcome,
+            concat(cancelled ? "the run was cancelled " : "the run had failed ",
+                   outcome == Outcome::notSent ? "before this was sent" : "while this was under way")};
+}
+
+}  // namespace epc::flow

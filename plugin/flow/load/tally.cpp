@@ -1,0 +1,136 @@
+#include "flow/load/tally.hpp"
+
+#include <cmath>
+
+namespace epc::flow {
+namespace {
+
+using Kind = Failure::Kind;
+using Effect = Failure::Effect;
+
+constexpr uint64_t mostDeniedInARow = 10;
+
+}  // namespace
+
+std::string_view nameOf(Kind kind) {
+    static constexpr std::string_view names[] = {"functional", "technical", "input", "stopped", "crash"};
+    return names[static_cast<size_t>(kind)];
+}
+
+std::string_view nameOf(Outcome outcome) {
+    static constexpr std::string_view names[] = {"rejected", "unknown", "not-sent"};
+    return names[static_cast<size_t>(outcome)];
+}
+
+Tally::Tally(Context& context)
+    : context_(context),
+      requestsBefore_(context.session.client.requestsSent()),
+      skippedBefore_(context.session.loop.skipped()) {}
+
+Tally::Cause Tally::causeOf(const Failure& failure, uint64_t label) {
+    return {failure.kind == Kind::input          ? "FailedInput"
+            : failure.effect == Effect::timesOut ? "FailedTimeout"
+                                                 : "FailedConnector",
+            failure.effect == Effect::refusesRun ? "setup" : nameOf(failure.kind), failure.message, label};
+}
+
+void Tally::fail(Cause cause) {
+    if (!fatal_) {
+        fatal_ = std::move(cause);
+        context_.stop();
+    }
+}
+
+void Tally::noteCall(const Verdict& verdict, uint64_t label) {
+    if (!verdict) {
+        ++succeededCalls_;
+        deniedInARow_ = 0;
+        return;
+    }
+    if (verdict->kind == Kind::stopped || verdict->kind == Kind::crash) {
+        hasExcusedErrors_ = hasExcusedErrors_ || verdict->kind == Kind::crash;
+        return;
+    }
+    Cause cause = causeOf(*verdict, label);
+    firstError_ = firstError_.value_or(cause);
+    deniedInARow_ = verdict->status == 401 || verdict->status == 403 ? deniedInARow_ + 1 : 0;
+
+    const step::ErrorHandling& handling = context_.plan().step().errorHandling;
+    const step::Budget* const budgets[] = {&handling.functional, &handling.technical, &handling.input};
+    const auto index = static_cast<size_t>(verdict->kind);
+    const uint64_t errors = ++errors_[index];
+    if (verdict->effect == Effect::endsRun || verdict->effect == Effect::refusesRun) {
+        fail(std::move(cause));
+    } else if (budgets[index]->isReachedBy(errors)) {
+        if (errors > 1) {
+            append(cause.message, "; that is ", errors, ' ', nameOf(verdict->kind), " errors, the AcceptanceNumber");
+        }
+        fail(std::move(cause));
+    } else if (deniedInARow_ == mostDeniedInARow) {
+        append(cause.message, "; that is ", mostDeniedInARow, " answers of 401 or 403 in a row");
+        fail(std::move(cause));
+    }
+}
+
+void Tally::noteBadRow(uint64_t label, const std::string& cause, bool endsRun, bool forgiven) {
+    const Cause error = causeOf({Kind::input, Outcome::rejected, cause}, label);
+    hasExcusedErrors_ = hasExcusedErrors_ || forgiven;
+    if (!forgiven && !firstError_) {
+        firstError_ = error;
+    }
+    if (endsRun) {
+        fail(error);
+    }
+}
+
+void Tally::countRows(const Failure* failure, uint64_t rows) {
+    if (failure != nullptr || context_.options.dryRun) {
+        undelivered_[static_cast<size_t>(failure != nullptr ? failure->outcome : Outcome::notSent)] += rows;
+    } else {
+        delivered_ += rows;
+    }
+}
+
+uint64_t Tally::activity() const {
+    return delivered_ + undelivered_[0] + undelivered_[1] + undelivered_[2] + context_.session.client.requestsSent();
+}
+
+json::Object Tally::progress() const {
+    json::Object rows;
+    rows.number("Input", delivered_ + undelivered_[0] + undelivered_[1] + undelivered_[2])
+        .number("Delivered", delivered_)
+        .number("Rejected", undelivered_[0])
+        .number("Unknown", undelivered_[1])
+        .number("NotSent", undelivered_[2]);
+    return json::Object()
+        .object("Rows", rows)
+        .number("Requests", context_.session.client.requestsSent() - requestsBefore_);
+}
+
+std::string Tally::end(bool foundNoData, bool wasCutShort, bool isComplete) const {
+    std::optional<Cause> cause = fatal_ ? fatal_ : succeededCalls_ == 0 ? firstError_ : std::nullopt;
+    if (wasCutShort && !fatal_) {
+        cause = {"FailedCancelledByUser", "cancelled", "the run was cancelled", 0};
+    }
+    const bool hasErrors = firstError_ || hasExcusedErrors_ || context_.flawedAnswers > 0;
+    const std::string_view status = cause                  ? cause->status
+                                    : hasErrors            ? "FinishedWithErrors"
+                                    : foundNoData          ? "FinishedNoData"
+                                    : succeededCalls_ == 0 ? "NothingToProcess"
+                                                           : "FinishedSuccess";
+    json::Object error;
+    if (cause) {
+        const bool namesRow = cause->row > 0 && context_.options.hasInput && cause->kind != "setup";
+        error.text("Kind", cause->kind)
+            .text("Message", concat(namesRow ? concat("row ", cause->row, ": ") : "", cause->message));
+    }
+    const double skipped = context_.session.loop.skipped() - skippedBefore_;
+    return progress()
+        .text("Status", status)
+        .raw("Error", cause ? error.str() : "null")
+        .flag("Complete", isComplete)
+        .number("SkippedSeconds", std::round(skipped * 1000) / 1000)
+        .str();
+}
+
+}  // namespace epc::flow

@@ -1,0 +1,98 @@
+#include "flow/run.hpp"
+
+#include <cmath>
+#include <utility>
+
+namespace epc::flow {
+namespace {
+
+/// Runs the working clock, and tells the time on the one that virtual time doesn't move.
+class Visit {
+public:
+    explicit Visit(io::Loop& loop) : loop_(loop) { loop.hostEntered(); }
+    Visit(const Visit&) = delete;
+    ~Visit() { loop_.hostLeft(); }
+
+    double now() const { return loop_.now() - loop_.skipped(); }
+
+private:
+    io::Loop& loop_;
+};
+
+}  // namespace
+
+Run::Run(Session& session, step::RunOptions options)
+    : context_(session, std::move(options)),
+      load_(context_),
+      reportedAt_(session.loop.now() - session.loop.skipped()),
+      reportedActivity_(load_.tally().activity()) {}
+
+Run::~Run() {
+    context_.session.loop.abortAll();
+}
+
+void Run::next(double patience, const std::function<bool()>& isCancelled, epc_event& event) {
+    io::Loop& loop = context_.session.loop;
+    Outbox& outbox = context_.outbox;
+    const Visit visit(loop);
+    const double deadline = visit.now() + patience;
+    outbox.hostReturned(loop.now());
+    if (!std::exchange(hasBegun_, true)) {
+        checkTlsFiles();
+    }
+    for (bool isLate = false;;) {
+        if (outbox.take(event, loop.now(), isLate)) {
+            return;
+        }
+        if (!cancelledAt_ && isCancelled()) {
+            cancelledAt_ = visit.now();
+            context_.cancelled = true;
+            context_.stop();
+        }
+        const double untilTending = load_.tend();
+        const bool asks = !load_.hasEnded() && load_.wantsInput();
+        if (outbox.take(event, loop.now(), isLate || asks)) {
+            return;
+        }
+        if (asks) {
+            load_.noteAsked();
+            return outbox.signal(event, EPC_EVENT_NEED_INPUT);
+        }
+        if (isLate) {
+            return outbox.signal(event, EPC_EVENT_IDLE);
+        }
+        const double now = visit.now();
+        loop.turn(std::min({deadline - now, untilTending, outbox.patience(loop.now()), enforceCancel(now)}));
+        isLate = visit.now() >= deadline;
+        reportProgress(now);
+    }
+}
+
+void Run::checkTlsFiles() {
+    try {
+        context_.session.client.checkTlsFiles();
+    } catch (const Error& error) {
+        load_.refuse(concat("Endpoint.", error.what()));
+    }
+}
+
+/// Returns the seconds until it must be called again.
+double Run::enforceCancel(double now) {
+    constexpr double tick = 0.02;
+    if (!cancelledAt_) {
+        return HUGE_VAL;
+    }
+    context_.session.loop.interrupt(now - *cancelledAt_);
+    return tick;
+}
+
+void Run::reportProgress(double now) {
+    constexpr double interval = 0.2;
+    if (now - reportedAt_ >= interval && load_.tally().activity() != reportedActivity_) {
+        reportedAt_ = now;
+        reportedActivity_ = load_.tally().activity();
+        context_.outbox.add(EPC_EVENT_LOG, load_.tally().progress().text("Level", "progress").str());
+    }
+}
+
+}  // namespace epc::flow

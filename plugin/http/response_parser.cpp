@@ -1,0 +1,205 @@
+#include "http/response_parser.hpp"
+
+#include <boost/beast/http/basic_parser.hpp>
+#include <boost/beast/http/error.hpp>
+
+#include "http/inflater.hpp"
+#include "support/text.hpp"
+
+namespace epc::http {
+namespace {
+
+namespace beast = boost::beast;
+using Cause = TransportError::Cause;
+
+std::string_view view(beast::string_view text) {
+    return {text.data(), text.size()};
+}
+
+constexpr size_t statusCodeEnd = std::string_view("HTTP/1.1 200").size();
+
+/// Beast refuses bare line feeds and a status code with no space after it, both of which real servers send.
+std::string standardised(std::string_view head) {
+    std::string out;
+    while (!head.empty()) {
+        std::string_view line = takeLine(head);
+        line.remove_suffix(line.ends_with('\r') ? 1 : 0);
+        append(out, line, out.empty() && line.size() == statusCodeEnd ? " \r\n" : "\r\n");
+    }
+    return out;
+}
+
+}  // namespace
+
+// Beast's own response_parser would reorder repeated headers, and throw on a long value.
+class ResponseParser::Message final : public beast::http::basic_parser<false> {
+public:
+    Message(Response& response, const Request* request) : response_(response), request_(request) {
+        response.status = 0;
+        response.headers.clear();
+        response.body.clear();
+        header_limit(std::numeric_limits<uint32_t>::max());
+        body_limit(std::numeric_limits<uint64_t>::max());
+        skip(request == nullptr);
+        eager(true);
+    }
+
+private:
+    using Text = beast::string_view;
+    using Code = beast::error_code;
+
+    void on_response_impl(int status, Text, int, Code&) override { response_.status = status; }
+
+    void on_field_impl(beast::http::field field, Text name, Text value, Code&) override {
+        if (inBody_) {
+            return;
+        }
+        response_.headers.add(view(name), view(value));
+        if (field == beast::http::field::content_encoding) {
+            const std::string coding = toLower(view(value));
+            if (coding == "gzip" || coding == "x-gzip" || coding == "deflate") {
+                inflater_.emplace(coding != "deflate");
+            }
+        } else if (field == beast::http::field::transfer_encoding && !equalsIgnoringCase(view(value), "chunked") &&
+                   !equalsIgnoringCase(view(value), "identity")) {
+            throw Error(concat("the answer's Transfer-Encoding isn't supported: ", excerpt(view(value))));
+        }
+    }
+
+    void on_header_impl(Code&) override { inBody_ = true; }
+
+    void on_body_init_impl(const boost::optional<uint64_t>& length, Code&) override { checkSize(length.value_or(0)); }
+
+    size_t on_body_impl(Text bytes, Code&) override {
+        if (inflater_) {
+            inflater_->inflate(view(bytes), [this](std::string_view plain) { store(plain); });
+        } else {
+            store(view(bytes));
+        }
+        return bytes.size();
+    }
+
+    size_t on_chunk_body_impl(uint64_t, Text bytes, Code& code) override { return on_body_impl(bytes, code); }
+
+    void on_finish_impl(Code&) override {
+        if (inflater_) {
+            inflater_->finish();
+        }
+    }
+
+    void on_request_impl(beast::http::verb, Text, Text, int, Code&) override {}
+    void on_chunk_header_impl(uint64_t, Text, Code&) override {}
+
+    void store(std::string_view bytes) {
+        checkSize(response_.body.size() + bytes.size());
+        response_.body.append(bytes);
+    }
+
+    void checkSize(uint64_t size) const {
+        if (size > request_->bodyLimit) {
+            throw Error(concat("the answer's body is longer than the limit of ", request_->bodyLimit, " bytes (",
+                               request_->bodyLimitName, ')'));
+        }
+    }
+
+    Response& response_;
+    const Request* request_;
+    std::optional<Inflater> inflater_;
+    bool inBody_ = false;
+};
+
+ResponseParser::ResponseParser(size_t headerLimit) : headerLimit_(headerLimit) {}
+
+ResponseParser::~ResponseParser() = default;
+
+void ResponseParser::start(Response& response, const Request* request) {
+    response_ = &response;
+    request_ = request;
+    message_ = std::make_unique<Message>(response, request);
+    unparsed_.clear();
+    headBytes_ = searched_ = 0;
+    hasBegun_ = isDone_ = false;
+}
+
+void ResponseParser::feed(std::string_view bytes) try {
+    hasBegun_ = true;
+    std::string_view rest = unparsed_.empty() ? bytes : std::string_view(unparsed_ += bytes);
+    for (size_t used = 1; used > 0 && !rest.empty() && !isDone_; rest.remove_prefix(used)) {
+        used = message_->is_header_done() ? put(rest) : takeHead(rest);
+        isDone_ = message_->is_done();
+    }
+    // What is left is part of a head, a chunk's size line or trailers.
+    if (headBytes_ + (isDone_ ? 0 : rest.size()) > headerLimit_) {
+        throw Error(
+            concat("the answer's headers are longer than the limit of ", headerLimit_, " bytes (MaxHeaderBytes)"));
+    }
+    if (rest.size() != unparsed_.size() || rest.data() != unparsed_.data()) {
+        unparsed_ = std::string(rest);
+    }
+} catch (const std::runtime_error& error) {
+    throw TransportError(Cause::other, error.what());
+}
+
+size_t ResponseParser::takeHead(std::string_view bytes) {
+    if (bytes.starts_with('\r') || bytes.starts_with('\n')) {
+        ++headBytes_;
+        return 1;
+    }
+    if (!std::string_view("HTTP/1.").starts_with(bytes.substr(0, 7))) {
+        throw Error("the answer isn't HTTP/1; check the URL's scheme and port");
+    }
+    bool standard = searched_ == 0;
+    size_t end = 0;
+    for (size_t feed = 0; end == 0; searched_ = feed + 1) {
+        if ((feed = bytes.find('\n', searched_)) == std::string_view::npos) {
+            return 0;
+        }
+        const bool carriageReturn = bytes[feed - 1] == '\r';
+        standard = standard && carriageReturn && feed != statusCodeEnd + 1;
+        end = feed - searched_ == (carriageReturn ? 1 : 0) ? feed + 1 : 0;
+    }
+    searched_ = 0;
+    headBytes_ += end;
+    if (headBytes_ > headerLimit_) {
+        return 0;
+    }
+    put(standard ? bytes.substr(0, end) : standardised(bytes.substr(0, end)));
+    if (!message_->is_header_done() || response_->status < 100 || response_->status == 101) {
+        throw Error("the answer's head is malformed");
+    }
+    if (response_->status < 200) {
+        message_ = std::make_unique<Message>(*response_, request_);
+    }
+    return end;
+}
+
+size_t ResponseParser::put(std::string_view bytes) {
+    beast::error_code code;
+    const size_t used = message_->put(boost::asio::const_buffer(bytes.data(), bytes.size()), code);
+    if (code && code != beast::http::error::need_more) {
+        throw Error("the answer is malformed: " + code.message());
+    }
+    return used;
+}
+
+void ResponseParser::finish() {
+    if (!message_->is_header_done() || !message_->need_eof()) {
+        throw TransportError(Cause::connection, !hasBegun_ ? "the server closed the connection without an answer"
+                                                : message_->is_header_done()
+                                                    ? "the answer was cut short in its body"
+                                                    : "the answer was cut short in its headers");
+    }
+    try {
+        beast::error_code code;
+        message_->put_eof(code);
+    } catch (const Error& error) {
+        throw TransportError(Cause::other, error.what());
+    }
+    isDone_ = true;
+}
+
+bool ResponseParser::keepsAlive() const {
+    return isDone_ && unparsed_.empty() && message_->keep_alive();
+}
+
+}  // namespace epc::http

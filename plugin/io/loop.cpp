@@ -1,0 +1,292 @@
+#include "io/loop.hpp"
+
+#include <boost/asio/co_spawn.hpp>
+#include <boost/asio/io_context.hpp>
+#include <boost/asio/posix/stream_descriptor.hpp>
+#include <boost/asio/post.hpp>
+#include <boost/asio/use_awaitable.hpp>
+#include <chrono>
+#include <cmath>
+#include <deque>
+#include <list>
+#include <mutex>
+#include <optional>
+#include <utility>
+
+#include "io/signal_block.hpp"
+
+namespace epc::io {
+namespace {
+
+namespace asio = boost::asio;
+
+struct Aborted {};
+
+double steadySeconds() {
+    return std::chrono::duration<double>(std::chrono::steady_clock::now().time_since_epoch()).count();
+}
+
+class AsioFiber final : public Fiber {
+public:
+    AsioFiber(Loop& loop, std::deque<AsioFiber*>& ready, std::function<Task<>(Fiber&)> body)
+        : Fiber(loop), body(std::move(body)), ready_(ready) {}
+
+    Task<> park() override {
+        return asio::async_initiate<const asio::use_awaitable_t<>&, Signature>(
+            [this](Handler&& handler) { parked_.emplace(std::move(handler)); }, asio::use_awaitable);
+    }
+
+    void wake() override {
+        if (parked_ && !std::exchange(queued_, true)) {
+            ready_.push_back(this);
+        }
+    }
+
+    void resume(const std::exception_ptr& exception) {
+        Handler handler = std::move(*parked_);
+        parked_.reset();
+        queued_ = false;
+        handler(exception);
+    }
+
+    std::function<Task<>(Fiber&)> body;
+
+private:
+    using Signature = void(std::exception_ptr);
+    using Handler = asio::async_result<asio::use_awaitable_t<>, Signature>::handler_type;
+
+    std::deque<AsioFiber*>& ready_;
+    std::optional<Handler> parked_;
+    bool queued_ = false;
+};
+
+struct Mailbox {
+    std::mutex mutex;
+    asio::io_context* context = nullptr;
+};
+
+}  // namespace
+
+struct Loop::State {
+    asio::io_context context{1};
+    asio::executor_work_guard<asio::io_context::executor_type> keepRunning{context.get_executor()};
+    std::shared_ptr<Mailbox> mailbox = std::make_shared<Mailbox>();
+    std::list<AsioFiber> fibers;
+    std::deque<AsioFiber*> ready;
+    std::exception_ptr escaped;
+    Alarm::Schedule schedules[2];
+
+    std::optional<SigpipeShield> shield;
+    bool hostIsInside = false;
+    bool virtualTime = false;
+    int outsideWaits = 0;
+    size_t unstarted = 0;
+    double origin = steadySeconds();
+    double skipped = 0;
+    double hostTime = 0;
+    double hostLeftAt = origin;
+    double turnStartedAt = origin;
+
+    Alarm::Schedule& schedule(Clock clock) { return schedules[static_cast<size_t>(clock)]; }
+    double offset(Clock clock) const { return (clock == Clock::waiting ? skipped : -hostTime) - origin; }
+
+    void resumeReady(const std::exception_ptr& exception = nullptr) {
+        while (!ready.empty()) {
+            AsioFiber* fiber = ready.front();
+            ready.pop_front();
+            fiber->resume(exception);
+        }
+    }
+
+    double untilNextAlarm(Clock clock, double steadyNow) {
+        const Alarm::Schedule& alarms = schedule(clock);
+        return alarms.empty() ? HUGE_VAL : alarms.begin()->first - (steadyNow + offset(clock));
+    }
+
+    void wait(double patience) {
+        const double steadyNow = steadySeconds();
+        double untilWaitEnds = untilNextAlarm(Clock::waiting, steadyNow);
+        if (virtualTime && outsideWaits == 0 && unstarted == 0 && untilWaitEnds > 0 && untilWaitEnds != HUGE_VAL) {
+            skipped += std::exchange(untilWaitEnds, 0);
+        }
+        const double seconds = std::min({patience, untilWaitEnds, untilNextAlarm(Clock::working, steadyNow)});
+        if (seconds > 0) {
+            context.run_one_for(std::chrono::ceil<std::chrono::microseconds>(std::chrono::duration<double>(seconds)));
+        } else {
+            context.poll();  // run_one_for(0) would run nothing
+        }
+    }
+
+    void ringAlarms() {
+        for (const Clock clock : {Clock::waiting, Clock::working}) {
+            Alarm::Schedule& alarms = schedule(clock);
+            while (untilNextAlarm(clock, turnStartedAt) <= 0) {
+                Alarm& alarm = *alarms.begin()->second;
+                alarms.erase(alarms.begin());
+                alarm.rung_ = true;
+                alarm.fiber_.wake();
+            }
+        }
+    }
+};
+
+Loop::Loop() : state_(std::make_unique<State>()) {
+    state_->mailbox->context = &state_->context;
+}
+
+Loop::~Loop() {
+    abortAll();
+    const std::lock_guard lock(state_->mailbox->mutex);
+    state_->mailbox->context = nullptr;
+}
+
+void Loop::spawn(std::function<Task<>(Fiber&)> body) {
+    State& state = *state_;
+    const auto fiber = state.fibers.emplace(state.fibers.end(), *this, state.ready, std::move(body));
+    ++state.unstarted;
+    const auto start = [&state, fiber] {
+        --state.unstarted;
+        return fiber->body(*fiber);
+    };
+    asio::co_spawn(state.context, start, [&state, fiber](const std::exception_ptr& exception) {
+        state.fibers.erase(fiber);
+        state.escaped = state.escaped ? state.escaped : exception;
+    });
+}
+
+void Loop::turn(double patience) {
+    State& state = *state_;
+    state.turnStartedAt = steadySeconds();
+    if (state.ready.empty()) {
+        state.wait(patience);
+        state.turnStartedAt = steadySeconds();
+    }
+    state.ringAlarms();
+    state.resumeReady();
+    if (state.escaped) {
+        std::rethrow_exception(std::exchange(state.escaped, nullptr));
+    }
+}
+
+void Loop::wakeAll() {
+    for (AsioFiber& fiber : state_->fibers) {
+        fiber.wake();
+    }
+}
+
+void Loop::interrupt(double secondsSinceCancel) {
+    for (AsioFiber& fiber : state_->fibers) {
+        if (fiber.grace <= secondsSinceCancel && !std::exchange(fiber.interrupted, true)) {
+            fiber.wake();
+        }
+    }
+}
+
+void Loop::useVirtualTime(bool enabled) {
+    state_->virtualTime = enabled;
+}
+
+void Loop::abortAll() noexcept {
+    while (!state_->fibers.empty()) {
+        wakeAll();
+        if (!state_->ready.empty()) {
+            state_->resumeReady(std::make_exception_ptr(Aborted()));
+        }
+        state_->context.poll_one();
+    }
+    state_->escaped = nullptr;
+}
+
+double Loop::now(Clock clock) const {
+    return steadySeconds() + state_->offset(clock);
+}
+
+double Loop::skipped() const {
+    return state_->skipped;
+}
+
+bool Loop::overdue() const {
+    constexpr double longestTurn = 0.005;
+    return steadySeconds() - state_->turnStartedAt > longestTurn;
+}
+
+void Loop::hostEntered() {
+    state_->hostIsInside = true;
+    state_->hostTime += steadySeconds() - state_->hostLeftAt;
+}
+
+void Loop::hostLeft() {
+    state_->shield.reset();
+    state_->hostIsInside = false;
+    state_->hostLeftAt = steadySeconds();
+}
+
+void Loop::shieldFromSigpipe() {
+    if (state_->hostIsInside && !state_->shield) {
+        state_->shield.emplace();
+    }
+}
+
+Loop::Poster Loop::poster() const {
+    return [mailbox = state_->mailbox](std::function<void()> function) {
+        const std::lock_guard lock(mailbox->mutex);
+        if (mailbox->context != nullptr) {
+            asio::post(*mailbox->context, std::move(function));
+        }
+    };
+}
+
+Alarm::Alarm(Fiber& fiber, double seconds, Clock clock)
+    : fiber_(fiber),
+      schedule_(fiber.loop.state_->schedule(clock)),
+      entry_(schedule_.emplace_hint(schedule_.end(), fiber.loop.now(clock) + seconds, this)) {}
+
+Alarm::~Alarm() {
+    if (!rung_) {
+        schedule_.erase(entry_);
+    }
+}
+
+OutsideWait::OutsideWait(Loop& loop) : loop_(loop) {
+    ++loop_.state_->outsideWaits;
+}
+
+OutsideWait::~OutsideWait() {
+    --loop_.state_->outsideWaits;
+}
+
+struct Readiness::State {
+    State(asio::io_context& context, int descriptor) : descriptor(context, descriptor) {}
+
+    asio::posix::stream_descriptor descriptor;
+    Fiber* fiber = nullptr;
+    bool awaited[2] = {};
+};
+
+Readiness::Readiness(Loop& loop, int descriptor) : state_(std::make_shared<State>(loop.state_->context, descriptor)) {}
+
+Readiness::~Readiness() {
+    release();
+    state_->descriptor.release();
+}
+
+void Readiness::notify(Fiber& fiber, Direction direction) {
+    using Descriptor = asio::posix::stream_descriptor;
+    state_->fiber = &fiber;
+    if (std::exchange(state_->awaited[direction], true)) {
+        return;
+    }
+    state_->descriptor.async_wait(direction == read ? Descriptor::wait_read : Descriptor::wait_write,
+                                  [state = state_, direction](const boost::system::error_code&) {
+                                      state->awaited[direction] = false;
+                                      if (state->fiber != nullptr) {
+                                          state->fiber->wake();
+                                      }
+                                  });
+}
+
+void Readiness::release() {
+    state_->fiber = nullptr;
+}
+
+}  // namespace epc::io

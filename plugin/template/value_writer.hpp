@@ -1,0 +1,21 @@
+#pragma once
+
+#include <string>
+
+#include "support/json.hpp"
+
+namespace epc::templates {
+
+/// Where a placeholder stands, which decides how its value is escaped.
+enum class Position { jsonValue, jsonString, xmlText, xmlAttribute, urlPath, urlQuery, header };
+
+/// Throws Error if the position can't hold the value.
+void appendValue(std::string& out, const json::Value& value, Position position);
+
+/// As appendValue() would write a string with this text.
+void appendText(std::string& out, std::string_view text, Position position);
+
+/// `<row>`, an element for each member, `</row>`.
+void appendXmlRow(std::string& out, const json::Value& row);
+
+}  // namespace epc::templates
