@@ -8,3 +8,6 @@ endfunction()
 
 add_subdirectory(input)
 add_subdirectory(platform)
+add_subdirectory(agent)
+add_subdirectory(job)
+add_subdirectory(cli)

@@ -1,0 +1,42 @@
+#pragma once
+
+#include <memory>
+
+#include "job/row_source.hpp"
+
+namespace epc::sim {
+
+/// Hands out a source's rows without ever hanging on a pipe: that is read on a thread of its own.
+class Feeder {
+public:
+    enum class Result { rows, notYet, ended };
+
+    explicit Feeder(std::unique_ptr<RowSource> source);
+    ~Feeder();
+
+    /// Waits a millisecond at most for a pipe. A fault that spoils the input comes as a last, unreadable row.
+    Result take(Chunk& chunk);
+    /// The next take() returns these rows.
+    void putBack(Chunk chunk);
+
+    /// These two hold once the input has ended.
+    const std::string& fault() const { return fault_; }
+    uint64_t unknownLeftOut() const;
+    bool isPipe() const { return isPipe_; }
+    /// How many rows the whole file is likely to have.
+    std::optional<double> expectedRows() const;
+
+private:
+    struct Shared;
+
+    Result receive(Chunk& chunk);
+
+    std::shared_ptr<Shared> shared_;
+    bool isPipe_;
+    std::optional<Chunk> putBack_;
+    std::string fault_;
+    uint64_t rowsRead_ = 0;
+    bool ended_ = false;
+};
+
+}  // namespace epc::sim

@@ -1,0 +1,116 @@
+#include "job/job.hpp"
+
+#include "job/runs.hpp"
+#include "job/state.hpp"
+
+namespace epc::sim {
+namespace {
+
+namespace fs = std::filesystem;
+
+bool isSameFile(const std::string& a, const std::string& b) {
+    std::error_code missing;
+    if (a.empty() || b.empty() || (fs::exists(a, missing) && !fs::is_regular_file(a, missing))) {
+        return false;
+    }
+    return fs::equivalent(a, b, missing) ||
+           fs::weakly_canonical(fs::absolute(a), missing) == fs::weakly_canonical(fs::absolute(b), missing);
+}
+
+void refuseIf(bool condition, const char* cause) {
+    if (condition) {
+        throw Error(cause);
+    }
+}
+
+void checkCombination(const JobSetup& setup) {
+    const JobOptions& options = setup.options;
+    const bool hasState = !options.state.empty();
+    refuseIf(!options.input.empty() + !options.follow.empty() + !options.replay.empty() > 1,
+             "give only one of --input, --follow and --replay");
+    refuseIf(options.includeUnknown && options.replay.empty(), "--include-unknown needs --replay");
+    refuseIf(hasState && options.noState, "give --state or --no-state, not both");
+    refuseIf(options.restart && !hasState, "--restart needs --state");
+    refuseIf(!options.follow.empty() && !hasState,
+             "--follow needs a --state of this step's own, to know what it has taken");
+    refuseIf(setup.readsNewData() && !hasState && !options.noState && !options.dryRun,
+             "getnewdata needs --state FILE to remember what it has read, or --no-state to read everything");
+    if (options.perRowThreads > 0) {
+        refuseIf(hasState || options.bulk || !options.hasInput(),
+                 "--per-row-runs needs input rows, and goes with neither --state nor --bulk");
+        refuseIf(
+            options.perRowThreads > 1 && !setup.step["RateLimit"].isNull(),
+            "--per-row-runs on several threads can't keep the step's RateLimit, since each thread would have its own");
+        refuseIf(options.perRowThreads > 1 && !options.saveContent.empty(),
+                 "--save-content needs --per-row-runs to be 1");
+    }
+    if (const std::string& pattern = options.saveContent; !pattern.empty()) {
+        const bool isOneCall = !options.hasInput() || (options.bulk && setup.step["Batch"].isNull());
+        const bool hasPages = setup.readsNewData() || !setup.step["Paging"].isNull();
+        refuseIf(!isOneCall && pattern.find("{row}") == std::string::npos,
+                 "--save-content needs {row}, or each answer would replace the one before");
+        refuseIf(hasPages && pattern.find("{page}") == std::string::npos,
+                 "--save-content needs {page}, or each page would replace the one before");
+        refuseIf(setup.readsNewData() && hasState,
+                 "--save-content can't be used with getnewdata and --state: each run would replace the pages of the "
+                 "one before");
+        refuseIf(!setup.step["Workflow"].isNull(),
+                 "--save-content can't be used with a workflow, whose row has no one response");
+    }
+}
+
+}  // namespace
+
+void checkFilesAreDistinct(const std::string& agentFile, const JobOptions& options) {
+    const auto orStandardInput = [](const std::string& path) { return path == "-" ? "/dev/stdin" : path; };
+    const FileMark followed = options.follow.empty() ? FileMark() : State::read(options.follow).output;
+    std::vector<std::pair<std::string_view, std::string>> used = {
+        {"the step", options.stepFile},
+        {"--agent", agentFile},
+        {"--input", orStandardInput(options.input)},
+        {"--replay", orStandardInput(options.replay)},
+        {"--follow", options.follow},
+        {"the output that --follow reads", followed.path.empty() ? "" : locateFrom(options.follow, followed)},
+        {"--schema", options.schema}};
+    const std::pair<std::string_view, std::string> written[] = {{"--state", options.state},
+                                                                {"--output", options.output},
+                                                                {"--rejects", options.rejects},
+                                                                {"--summary", options.summary},
+                                                                {"--save-content", options.saveContent}};
+    for (const auto& [flag, path] : written) {
+        for (const auto& [other, otherPath] : used) {
+            if (isSameFile(path, otherPath)) {
+                throw Error(concat(flag, " and ", other, " are the same file, ", path));
+            }
+        }
+        used.emplace_back(flag, path);
+    }
+}
+
+Summary runJob(const host::Library& library, const AgentFile& agent, const JobOptions& options,
+               const Watcher& watcher) {
+    const auto startedAt = std::chrono::steady_clock::now();
+    JobSetup setup(library, agent, options);
+    checkCombination(setup);
+    try {
+        Summary summary = options.perRowThreads > 0 ? runPerRow(setup, watcher) : runOnce(setup, watcher);
+        summary.seconds = std::chrono::duration<double>(std::chrono::steady_clock::now() - startedAt).count();
+        return summary;
+    } catch (const host::CallFailed& failure) {
+        throw Error(setup.explain(failure));
+    }
+}
+
+void validateJob(const host::Library& library, const AgentFile& agent, const JobOptions& options) {
+    JobSetup setup(library, agent, options);
+    setup.describeInput(setup.openRows().get());
+    host::Connector connector(library);
+    setup.configure(connector);
+    try {
+        connector.start(setup.startOptions().str());
+    } catch (const host::CallFailed& failure) {
+        throw Error(setup.explain(failure));
+    }
+}
+
+}  // namespace epc::sim

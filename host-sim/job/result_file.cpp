@@ -1,0 +1,72 @@
+#include "job/result_file.hpp"
+
+#include <fcntl.h>
+
+#include <filesystem>
+
+#include "support/digest.hpp"
+
+namespace epc::sim {
+namespace {
+
+std::string fingerprintOf(const File& file, uint64_t length) {
+    std::string sample(std::min<uint64_t>(length, 4096), '\0');
+    Sha256 hash;
+    for (const uint64_t offset : {uint64_t{0}, length - sample.size()}) {
+        file.readAt(offset, sample.data(), sample.size());
+        hash.add(sample);
+    }
+    return hash.finishAsHex().substr(0, 16);
+}
+
+}  // namespace
+
+bool FileMark::holdsFor(const File& file) const {
+    return file.size() >= length && fingerprintOf(file, length) == fingerprint;
+}
+
+void ResultFile::write(std::string_view bytes) {
+    constexpr size_t full = 32 << 10;
+    isCommitted_ = false;
+    if (bytes.size() >= full) {
+        flush();
+        file_.write(bytes);
+    } else if ((buffer_ += bytes).size() >= full) {
+        flush();
+    }
+}
+
+void ResultFile::flush() {
+    try {
+        file_.write(buffer_);
+    } catch (...) {
+        buffer_.clear();  // part of it may be in the file
+        throw;
+    }
+    buffer_.clear();
+}
+
+FileMark ResultFile::commit() {
+    flush();
+    if (!isCommitted_ && isOpen() && file_.isRegular()) {
+        file_.sync();
+        committed_ = {"", file_.size(), fingerprintOf(file_, file_.size())};
+    }
+    isCommitted_ = true;
+    return committed_;
+}
+
+void replaceFile(const std::string& path, std::string_view content) {
+    const std::string draft = path + ".new";
+    File file(draft, O_WRONLY | O_CREAT | O_TRUNC);
+    file.write(content);
+    file.sync();
+    std::filesystem::rename(draft, path);
+    syncFolderOf(path);
+}
+
+void syncFolderOf(const std::string& path) {
+    File(std::filesystem::absolute(path).parent_path(), O_RDONLY | O_DIRECTORY).sync();
+}
+
+}  // namespace epc::sim

@@ -1,0 +1,47 @@
+#pragma once
+
+#include <string>
+
+#include "support/file.hpp"
+
+namespace epc::sim {
+
+/// How much of a file a state covers.
+struct FileMark {
+    /// From the state's folder; empty if there is no file.
+    std::string path;
+    uint64_t length = 0;
+    /// A hash of the first and last bytes covered, to notice a file that was replaced.
+    std::string fingerprint;
+
+    /// Whether the file still starts with what was covered.
+    bool holdsFor(const File& file) const;
+};
+
+/// A file that lines are appended to, through a buffer. Failures are std::system_errors.
+class ResultFile {
+public:
+    ResultFile() = default;
+    explicit ResultFile(File file) : file_(std::move(file)) {}
+
+    bool isOpen() const { return file_.isOpen(); }
+    bool isDirty() const { return !buffer_.empty(); }
+    File& file() { return file_; }
+
+    void write(std::string_view bytes);
+    void flush();
+    /// Makes all that was written durable, and returns its mark, with no path.
+    FileMark commit();
+
+private:
+    File file_;
+    std::string buffer_;
+    FileMark committed_;
+    bool isCommitted_ = false;
+};
+
+/// Writes a file so that a crash leaves either the old content or the new.
+void replaceFile(const std::string& path, std::string_view content);
+void syncFolderOf(const std::string& path);
+
+}  // namespace epc::sim

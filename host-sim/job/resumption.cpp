@@ -1,0 +1,194 @@
+#include "job/resumption.hpp"
+
+#include <fcntl.h>
+
+#include "job/feeder.hpp"
+
+namespace epc::sim {
+namespace {
+
+namespace fs = std::filesystem;
+
+/// The length of the file's whole lines.
+uint64_t endOfLastLine(const File& file) {
+    std::string piece;
+    for (uint64_t end = file.size(); end > 0; end -= piece.size()) {
+        piece.resize(std::min<uint64_t>(end, 64 << 10));
+        file.readAt(end - piece.size(), piece.data(), piece.size());
+        if (const size_t feed = piece.rfind('\n'); feed != std::string::npos) {
+            return end - piece.size() + feed + 1;
+        }
+    }
+    return 0;
+}
+
+void copyTail(const File& from, uint64_t offset, const std::string& path) {
+    File to(path, O_WRONLY | O_CREAT | O_APPEND);
+    for (std::string piece; offset < from.size(); offset += piece.size()) {
+        piece.resize(std::min<uint64_t>(from.size() - offset, 64 << 10));
+        from.readAt(offset, piece.data(), piece.size());
+        to.write(piece);
+    }
+    to.sync();
+}
+
+}  // namespace
+
+Resumption::Resumption(const JobSetup& setup, const Watcher& watcher)
+    : setup_(setup),
+      options_(setup.options),
+      watcher_(watcher),
+      lock_(options_.dryRun ? File() : lockState(options_.state)),
+      state_(State::read(options_.state)) {}
+
+bool Resumption::isSameInput() const {
+    const State::Progress& progress = *state_.progress;
+    if (!options_.hasInput()) {
+        return progress.hash.empty() && !progress.finished;
+    }
+    Feeder feeder(setup_.openRows());
+    Sha256 hash;
+    uint64_t left = progress.lastRow;
+    for (Chunk chunk; left > 0 && feeder.take(chunk) == Feeder::Result::rows; left -= std::min(left, chunk.count)) {
+        hash.add(chunk.count <= left ? chunk.lines : firstLines(chunk.lines, left));
+    }
+    return left == 0 && hash.finishAsHex() == progress.hash;
+}
+
+void Resumption::startAfresh() {
+    state_.operationId = randomUuid();
+    state_.checkpoint.clear();
+    state_.progress.reset();
+    firstRow_ = 1;
+}
+
+uint64_t Resumption::startRun(host::Connector& connector) {
+    return connector.start(setup_.startOptions()
+                               .flag("Resumable", true)
+                               .text("OperationId", state_.operationId)
+                               .number("FirstRow", firstRow_)
+                               .raw("Checkpoint", state_.checkpoint.empty() ? "null" : state_.checkpoint)
+                               .textOrNull("RewindTo", state_.rewindTo)
+                               .str());
+}
+
+uint64_t Resumption::start(host::Connector& connector) {
+    const auto unfinished = [&](std::string_view other) {
+        return Error(concat("the state ", options_.state, " holds an unfinished run ", other,
+                            "; finish that one first, or give --restart to start over"));
+    };
+    if (state_.operationId.empty()) {
+        state_.operationId = randomUuid();
+    }
+    const std::optional<State::Progress> progress = state_.progress;
+    const bool mayStartOver = progress && (progress->finished || progress->lastRow == 0);
+    if (progress && setup_.readsNewData() && !options_.restart) {
+        throw Error(
+            concat("the state ", options_.state, " is that of a load, not of getnewdata; give each step its own"));
+    }
+    if (progress && !options_.restart && isSameInput()) {
+        firstRow_ = options_.hasInput() ? progress->resumeAt : 1;
+    } else if (progress && !options_.restart && !mayStartOver) {
+        throw unfinished("over another input");
+    } else if (progress) {
+        startAfresh();
+    }
+    try {
+        return startRun(connector);
+    } catch (const host::CallFailed& failure) {
+        if (json::Document(failure.what())["Code"].text() != "foreign-checkpoint") {
+            throw;
+        }
+        if (!state_.progress) {
+            throw Error(
+                concat(setup_.explain(failure), "; give each step its own state, or see `host-sim checkpoint reset`"));
+        }
+        if (!mayStartOver) {
+            throw unfinished("with another endpoint, template, parameters or batching");
+        }
+    }
+    if (options_.follow.empty() || !progress->finished) {
+        startAfresh();
+    } else {
+        // What has been taken from the other step stays taken, however this one is edited.
+        state_.checkpoint.clear();
+    }
+    return startRun(connector);
+}
+
+void Resumption::cutBack() {
+    cutBack(state_.output, options_.output);
+    cutBack(state_.rejects, options_.rejects);
+}
+
+void Resumption::cutBack(const FileMark& mark, const std::string& current) {
+    if (mark.path.empty()) {
+        return;
+    }
+    const std::string path = locateFrom(options_.state, mark);
+    const bool isStillUsed = !current.empty() && relativeTo(options_.state, current) == mark.path;
+    File file = fs::exists(path) ? File(path, O_RDWR) : File();
+    if (!file.isOpen() || !mark.holdsFor(file)) {
+        if (isStillUsed && mark.length > 0 && !options_.restart) {
+            throw Error(concat(current, " is shorter than the state ", options_.state,
+                               " says, or was replaced; give --restart to go on with it as it is",
+                               state_.progress ? ", which also starts the load over" : ""));
+        }
+        return;
+    }
+    const uint64_t size = file.size();
+    if (size == mark.length || (state_.closed && (!isStillUsed || options_.restart))) {
+        return;
+    }
+    if (state_.closed) {
+        copyTail(file, mark.length, path + ".cut");
+        watcher_.log("warning", concat(size - mark.length, " bytes that this step didn't write move from ", current,
+                                       " to ", current, ".cut"));
+    }
+    // A load that starts over won't make up for what is cut, so it keeps whole lines.
+    file.truncate(options_.restart && !setup_.readsNewData() ? std::max(mark.length, endOfLastLine(file))
+                                                             : mark.length);
+    file.sync();
+}
+
+void Resumption::commit(Results& results) {
+    state_.output = results.output.commit();
+    state_.output.path = outputPath_;
+    state_.rejects = results.rejects.commit();
+    state_.rejects.path = rejectsPath_;
+    state_.write(options_.state);
+}
+
+void Resumption::open(Results& results) {
+    const auto tracked = [&](const std::string& path) {
+        return !path.empty() && fs::is_regular_file(path) ? relativeTo(options_.state, path) : "";
+    };
+    outputPath_ = tracked(options_.output);
+    rejectsPath_ = tracked(options_.rejects);
+    state_.closed = false;
+    commit(results);
+}
+
+void Resumption::save(const host::Event& checkpoint, Results& results, RetainedRows& rows) {
+    state_.checkpoint = checkpoint.bytes();
+    state_.rewindTo.clear();
+    if (!setup_.readsNewData()) {
+        const uint64_t lastRow = checkpoint.first_row + checkpoint.row_count - 1;
+        state_.progress = {checkpoint.first_row, lastRow, options_.hasInput() ? rows.hashThrough(lastRow) : ""};
+    }
+    commit(results);
+}
+
+void Resumption::close(Results& results, bool finished) {
+    // What came after the last checkpoint stays outside the marks.
+    const auto endsAt = [](ResultFile& file, const FileMark& mark) {
+        return mark.path.empty() || file.commit().length == mark.length;
+    };
+    state_.closed = endsAt(results.output, state_.output) && endsAt(results.rejects, state_.rejects);
+    if (state_.progress) {
+        state_.progress->finished = finished;
+    }
+    state_.write(options_.state);
+}
+
+}  // namespace epc::sim

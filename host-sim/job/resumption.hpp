@@ -1,0 +1,45 @@
+#pragma once
+
+#include "job/configuration.hpp"
+#include "job/results.hpp"
+#include "job/retained_rows.hpp"
+#include "job/state.hpp"
+
+namespace epc::sim {
+
+/// The host's half of exactly-once: starts a run where its state left off, and saves the state after what it covers.
+class Resumption {
+public:
+    /// Locks and reads the state. Throws Error.
+    Resumption(const JobSetup& setup, const Watcher& watcher);
+
+    /// Starts the plugin's run, or refuses with Error. It changes no file.
+    uint64_t start(host::Connector& connector);
+    /// The first row to feed.
+    uint64_t firstRow() const { return firstRow_; }
+
+    /// Cuts the files back to what the state covers. Throws Error if one is shorter or was replaced.
+    void cutBack();
+    /// Notes where the files end, before the first write.
+    void open(Results& results);
+    void save(const host::Event& checkpoint, Results& results, RetainedRows& rows);
+    void close(Results& results, bool finished);
+
+private:
+    bool isSameInput() const;
+    void startAfresh();
+    uint64_t startRun(host::Connector& connector);
+    void cutBack(const FileMark& mark, const std::string& current);
+    void commit(Results& results);
+
+    const JobSetup& setup_;
+    const JobOptions& options_;
+    const Watcher& watcher_;
+    File lock_;
+    State state_;
+    std::string outputPath_;
+    std::string rejectsPath_;
+    uint64_t firstRow_ = 1;
+};
+
+}  // namespace epc::sim

@@ -1,0 +1,52 @@
+#pragma once
+
+#include <optional>
+
+#include "job/result_file.hpp"
+#include "support/error.hpp"
+
+namespace epc::sim {
+
+/// What --state keeps: the plugin's checkpoint, and how much of the input and the result files goes with it.
+struct State {
+    /// Only a load has this.
+    struct Progress {
+        /// The first row that the checkpoint still needs, the last that it speaks of, and a hash of the rows up to
+        /// that.
+        uint64_t resumeAt = 1;
+        uint64_t lastRow = 0;
+        std::string hash;
+        bool finished = false;
+    };
+
+    /// A missing or empty file is a new state, and one that isn't ours is taken as the vendor's checkpoint.
+    /// Throws Error if it is damaged.
+    static State read(const std::string& path);
+    void write(const std::string& path) const;
+    std::string toJson() const;
+
+    std::string operationId;
+    /// JSON; empty if there is none.
+    std::string checkpoint;
+    std::string rewindTo;
+    std::optional<Progress> progress;
+    FileMark output;
+    FileMark rejects;
+    /// The last run wrote nothing past the marks, so whatever is there now is someone else's.
+    bool closed = false;
+};
+
+class StateInUse : public Error {
+public:
+    using Error::Error;
+};
+
+/// Keeps other processes off a state for as long as the result is open. Throws StateInUse.
+File lockState(const std::string& path);
+
+/// The file that a mark of this state names, from the working directory.
+std::string locateFrom(const std::string& statePath, const FileMark& mark);
+/// The other way round.
+std::string relativeTo(const std::string& statePath, const std::string& file);
+
+}  // namespace epc::sim
