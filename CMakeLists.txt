@@ -3,6 +3,7 @@ project(endpoint_connector VERSION 0.1.0 LANGUAGES C CXX)
 
 option(EPC_TESTS "Build the tests" ${PROJECT_IS_TOP_LEVEL})
 option(EPC_WERROR "Treat compiler warnings as errors" OFF)
+option(EPC_BENCH "Build the benchmark's peers" OFF)
 
 if(PROJECT_IS_TOP_LEVEL AND NOT CMAKE_BUILD_TYPE)
     set(CMAKE_BUILD_TYPE Release CACHE STRING "" FORCE)

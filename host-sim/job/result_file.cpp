@@ -46,11 +46,11 @@ void ResultFile::flush() {
     buffer_.clear();
 }
 
-FileMark ResultFile::commit() {
+FileMark ResultFile::commit(const std::string& path) {
     flush();
-    if (!isCommitted_ && isOpen() && file_.isRegular()) {
+    if (!isCommitted_ && !path.empty()) {
         file_.sync();
-        committed_ = {"", file_.size(), fingerprintOf(file_, file_.size())};
+        committed_ = {path, file_.size(), fingerprintOf(file_, file_.size())};
     }
     isCommitted_ = true;
     return committed_;

@@ -30,8 +30,8 @@ public:
 
     void write(std::string_view bytes);
     void flush();
-    /// Makes all that was written durable, and returns its mark, with no path.
-    FileMark commit();
+    /// Makes all that was written durable, and returns its mark. With no path, the file is one that no state tracks.
+    FileMark commit(const std::string& path);
 
 private:
     File file_;

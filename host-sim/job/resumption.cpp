@@ -152,10 +152,9 @@ void Resumption::cutBack(const FileMark& mark, const std::string& current) {
 }
 
 void Resumption::commit(Results& results) {
-    state_.output = results.output.commit();
-    state_.output.path = outputPath_;
-    state_.rejects = results.rejects.commit();
-    state_.rejects.path = rejectsPath_;
+    results.flush();
+    state_.output = results.output.commit(outputPath_);
+    state_.rejects = results.rejects.commit(rejectsPath_);
     state_.write(options_.state);
 }
 
@@ -182,7 +181,7 @@ void Resumption::save(const host::Event& checkpoint, Results& results, RetainedR
 void Resumption::close(Results& results, bool finished) {
     // What came after the last checkpoint stays outside the marks.
     const auto endsAt = [](ResultFile& file, const FileMark& mark) {
-        return mark.path.empty() || file.commit().length == mark.length;
+        return file.commit(mark.path).length == mark.length;
     };
     state_.closed = endsAt(results.output, state_.output) && endsAt(results.rejects, state_.rejects);
     if (state_.progress) {

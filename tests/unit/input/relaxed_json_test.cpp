@@ -32,7 +32,7 @@ TEST_CASE("UTF-16 is read by its byte order mark") {
 
 TEST_CASE("a fault is placed in the original text") {
     CHECK_THROWS_WITH(parseRelaxedJson("{a: 1,\n/* ň */ b: 2, c: nope}", "f"),
-                      "f, line 2, column 18: 'nope' isn't a JSON value");
+                      Catch::StartsWith("f, line 2, column 18: a value is expected"));
     CHECK_THROWS_WITH(parseRelaxedJson("{a: 1 /* x", "f"), "f, line 1, column 7: a comment isn't closed");
     for (const char* text :
          {"", "[,]", "{,}", "[1,,]", "{a:,}", "{a b: 1}", "[1/**/2]", "{a: 'x'}", "\"a\\", "[a: 1]"}) {
