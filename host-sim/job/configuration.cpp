@@ -75,7 +75,7 @@ json::Object JobSetup::endpoint() {
     return out.text("Url", url)
         .raw("ContentType", entry->contentType->raw)
         .raw("Headers", entry->headers->raw)
-        .raw("Auth", entry->auth->raw)
+        .raw("Auth", isLocal && entry->auth->isNull() ? options.local->auth : entry->auth->raw)
         .raw("Tls", entry->tls->raw)
         .textOrNull("Proxy", isLocal                ? ""
                              : entry->proxy.empty() ? proxyFor(url)

@@ -14,6 +14,8 @@ namespace epc::sim {
 struct LocalBase {
     std::string url;
     std::string identity;
+    /// The Auth, as JSON, for an endpoint on it that has none of its own.
+    std::string auth = "null";
 };
 
 /// What to run: the flags of `host-sim run`, or one of the platform's tasks.
