@@ -95,7 +95,8 @@ void RequestTemplate::note(const Setting& setting, const Template& compiled, con
 
 void RequestTemplate::compilePath(const Setting& setting, const std::string& text, const std::string& path) {
     // A workflow makes no request of its own.
-    if (setting.step.requestType != RequestType::workflow && setting.endpoint.auth && setting.endpoint.auth->secret[method].empty()) {
+    if (setting.step.requestType != RequestType::workflow && setting.endpoint.auth &&
+        setting.endpoint.auth->secret[method].empty()) {
         throw ErrorAt("Endpoint.Auth.Secret", concat("names no secret for ", toLower(nameOf(method))));
     }
     base_ = parseUrlAt("Endpoint.Url", setting.endpoint.url);

@@ -64,6 +64,8 @@ public:
     size_t connections() const { return accepted_; }
     /// Closes the connections that wait for a request, as a server's idle timeout does.
     void closeIdleConnections();
+    /// No handler starts while the result lives, so what it writes can be read.
+    std::unique_lock<std::mutex> pause() { return std::unique_lock(handlerMutex_); }
 
     /// Turn it off for long runs.
     std::atomic<bool> records = true;

@@ -14,6 +14,7 @@ from typing import Any, Callable, Iterator, Optional
 ROOT = Path(__file__).resolve().parents[2]
 BUILD = Path(os.environ.get("EPC_BUILD", ROOT / "build"))
 HOST_SIM = str(BUILD / "bin" / "host-sim")
+IS_SANITIZED = "-fsanitize" in (BUILD / "CMakeCache.txt").read_text()
 ENVIRONMENT = {name: value for name, value in os.environ.items() if not name.lower().endswith("_proxy")}
 
 
