@@ -38,21 +38,21 @@ uint64_t rowNumber(const json::Value* value) {
     return number ? *number : throw Error("a row number isn't one");
 }
 
-RowSet readRows(const json::Value& runs) {
-    RowSet rows;
-    for (const json::Value& run : runs) {
-        const uint64_t first = rowNumber(run.element(0));
-        rows.add({first, rowNumber(run.element(1)) + 1 - first});
-    }
-    return rows;
+RowSpan readRange(const json::Value& range) {
+    const uint64_t first = rowNumber(range.element(0));
+    return {first, rowNumber(range.element(1)) + 1 - first};
 }
 
-std::string writeRows(const RowSet& rows) {
-    json::Array runs;
+std::string writeRanges(const RowSet& rows, const std::set<uint64_t>& seams = {}) {
+    json::Array ranges;
     for (const auto& [first, end] : rows.runs()) {
-        runs.raw(concat('[', first, ',', end - 1, ']'));
+        auto seam = seams.upper_bound(first);
+        for (uint64_t from = first; from < end;) {
+            const uint64_t to = seam != seams.end() && *seam < end ? *seam++ : end;
+            ranges.raw(concat('[', std::exchange(from, to), ',', to - 1, ']'));
+        }
     }
-    return runs.str();
+    return ranges.str();
 }
 
 }  // namespace
@@ -91,8 +91,14 @@ Ledger::Ledger(const Context& context) {
 }
 
 void Ledger::read(const json::Value& stored) {
-    settled = readRows(stored["Settled"]);
-    doubtful = readRows(stored["Reserved"]);
+    for (const json::Value& range : stored["Settled"]) {
+        settled.add(readRange(range));
+    }
+    for (const json::Value& range : stored["Reserved"]) {
+        const RowSpan rows = readRange(range);
+        doubtful.add(rows);
+        seams_.insert({rows.first, rows.end()});
+    }
     badRow = rowNumber(stored.find("BadRow"));
     for (const json::Value& job : stored["Jobs"]) {
         const auto deadline = parseIso(job["Deadline"].text());
@@ -117,8 +123,8 @@ void Ledger::publish(Outbox& outbox, RowSet reserved) const {
                         .str());
     }
     json::Object content;
-    content.raw("Settled", writeRows(settled))
-        .raw("Reserved", writeRows(reserved))
+    content.raw("Settled", writeRanges(settled))
+        .raw("Reserved", writeRanges(reserved, seams_))
         .raw("Jobs", jobList.str())
         .number("BadRow", badRow);
     const uint64_t first = settled.firstMissing();

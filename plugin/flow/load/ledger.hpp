@@ -1,5 +1,7 @@
 #pragma once
 
+#include <set>
+
 #include "flow/errand.hpp"
 #include "flow/load/row_set.hpp"
 
@@ -13,6 +15,8 @@ public:
 
     /// Adds a CHECKPOINT event. The `reserved` rows may go out before the next one.
     void publish(Outbox& outbox, RowSet reserved) const;
+    /// Whether a call must end before this row, so that each doubtful call comes out with the rows that it had.
+    bool hasSeamAt(uint64_t row) const { return seams_.contains(row); }
 
     /// Delivered or reported.
     RowSet settled;
@@ -27,6 +31,8 @@ private:
     void read(const json::Value& stored);
 
     std::string binding_;
+    /// Where the stored ranges of reserved rows start and end. A batch that the input's end cut short lies before one.
+    std::set<uint64_t> seams_;
 };
 
 }  // namespace epc::flow
