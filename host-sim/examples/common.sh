@@ -3,8 +3,8 @@
 set -euo pipefail
 
 example=$(cd "$(dirname "${BASH_SOURCE[1]}")" && pwd)
-# host-sim comes from PATH, or else from the source tree's build folder.
-PATH=$PATH:$example/../../../build/bin
+# host-sim comes from PATH, or else from the source tree's build folder or the unpacked package.
+PATH=$PATH:$example/../../../build/bin:$example/../../../../../bin
 scratch=$(mktemp -d)
 trap 'rm -rf "$scratch"' EXIT
 cp -R "$example/." "$scratch"

@@ -85,6 +85,12 @@ void writeRecord(const json::Value& record, Output& out) {
 void writeOutput(Context& context, const step::CallPlan& plan, Answer& answer, const CallInfo& call, bool rawContent,
                  Output& out) {
     const step::Step& step = plan.step;
+    // An error page or a redirect tends to quote the request. A success is the user's data, and stays as it is.
+    if (!answer.response.isSuccess() && !context.session.secrets.empty()) {
+        answer.maskAll(static_cast<uint64_t>(context.limits().parsedBytes));
+    } else if (context.session.authenticator.usesQuery()) {
+        answer.maskHeaders();  // Location and Link repeat the query
+    }
     std::optional<OutputFormat> format = step.outputFormat;
     try {
         if (rawContent) {
@@ -102,9 +108,6 @@ void writeOutput(Context& context, const step::CallPlan& plan, Answer& answer, c
         ++context.flawedAnswers;
         context.log("error", concat("row ", call.row, ": ", error.what(), "; it is kept in Content, as Base64"));
         format = OutputFormat::base64;
-    }
-    if (context.session.authenticator.usesQuery()) {
-        answer.maskHeaders();  // Location and Link tend to repeat the query
     }
     writeRow(answer, format, out);
     endRow(step, call, answer.attempts, out);

@@ -66,11 +66,14 @@ private:
         }
     }
 
-    void on_header_impl(Code&) override { inBody_ = true; }
+    void on_header_impl(Code&) override {
+        inBody_ = true;
+        if (!is_done()) {
+            checkSize(content_length().value_or(0));
+        }
+    }
 
-    void on_body_init_impl(const boost::optional<uint64_t>& length, Code&) override { checkSize(length.value_or(0)); }
-
-    size_t on_body_impl(Text bytes, Code&) override {
+        size_t on_body_impl(Text bytes, Code&) override {
         if (inflater_) {
             inflater_->inflate(view(bytes), [this](std::string_view plain) { store(plain); });
         } else {
@@ -88,6 +91,7 @@ private:
     }
 
     void on_request_impl(beast::http::verb, Text, Text, int, Code&) override {}
+    void on_body_init_impl(const boost::optional<uint64_t>&, Code&) override {}
     void on_chunk_header_impl(uint64_t, Text, Code&) override {}
 
     void store(std::string_view bytes) {

@@ -231,7 +231,8 @@ def test_bodies_are_saved_to_files(work: Workspace, api: Api) -> None:
 
 
 def test_virtual_time_rehearses_the_platforms_faults(work: Workspace) -> None:
-    faults = {"Rules": [{"Method": "POST", "Count": 2, "Status": 429, "Headers": {"Retry-After": "200"}}]}
+    faults = {"Rules": [{"Method": "POST", "Count": 2, "Status": 429,
+                         "Headers": [{"key": "Retry-After", "value": "200"}]}]}
     with work.serve("--faults", work.write("faults.json", faults)) as url:
         flags = ["--url", f"{url}/api/endpoint/a/b/c", "--virtual-time"]
         assert work.run({}, *flags, "--summary", "summary", rows=numbered(1)).code == 0

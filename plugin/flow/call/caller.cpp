@@ -124,7 +124,6 @@ public:
 
     Verdict conclude(Failure failure) {
         if (failure.kind == Kind::functional && rules_.toleratesStatus && !answer_.response.isSuccess()) {
-            answer_.maskAll(static_cast<uint64_t>(context_.limits().parsedBytes));
             return std::nullopt;
         }
         if (doubtful_) {

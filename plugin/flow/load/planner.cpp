@@ -103,7 +103,7 @@ std::unique_ptr<Work> Planner::take(const Intake::Line& line) {
 
 // A call that is sent again must have the rows that it had before, or its idempotency key would lie.
 bool Planner::belongsToOpenCall(const Intake::Line& line) const {
-    return line.key == work_->key && ledger_.doubtful.contains(line.position) == work_->doubtful;
+    return line.key == work_->key && !ledger_.hasSeamAt(line.position);
 }
 
 void Planner::open(uint64_t position, uint64_t label) {
