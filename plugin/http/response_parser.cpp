@@ -73,7 +73,7 @@ private:
         }
     }
 
-        size_t on_body_impl(Text bytes, Code&) override {
+    size_t on_body_impl(Text bytes, Code&) override {
         if (inflater_) {
             inflater_->inflate(view(bytes), [this](std::string_view plain) { store(plain); });
         } else {
