@@ -8,7 +8,7 @@ namespace epc::flow {
 
 /// A job on the server, as much of it as a later run needs to go on polling.
 struct Job {
-    /// The values of Polling.Expressions, as a JSON object.
+    /// The values of Polling.Expressions, as a JSON object; empty if they can't be kept.
     std::string values;
     Instant deadline;
     int64_t polls = 0;

@@ -1,4 +1,5 @@
 #include <set>
+#include <utility>
 
 #include "flow/errand.hpp"
 #include "support/digest.hpp"
@@ -27,6 +28,9 @@ public:
                                              : json::quote(answer.response.nextLink().value_or("")));
         if (next->isNull() || next->raw == "\"\"") {
             return false;
+        }
+        if (!settings_.maxPages) {
+            refuseStandstill();
         }
         settings_.next.empty() ? goToUrl(*next) : goToCursor(*next);
         return true;
@@ -61,6 +65,20 @@ private:
         }
     }
 
+    /// A cursor that we count up never repeats, even if the server ignores it. A few equal pages can be empty ones.
+    void refuseStandstill() {
+        constexpr int mostEqualPages = 10;
+        Sha256 hash;
+        errand_.answer.response.body.forEachPiece([&](std::string_view piece) { hash.add(piece); });
+        const Sha256::Digest body = hash.finish();
+        equalPages_ = body == std::exchange(latestBody_, body) ? equalPages_ + 1 : 1;
+        if (equalPages_ == mostEqualPages) {
+            throw Error(
+                concat("the last ", mostEqualPages,
+                       " pages are the same, as if the server ignored the cursor; if they should be, set MaxPages"));
+        }
+    }
+
     void refuseRepeat(std::string_view page) {
         if (!seen_.insert(Sha256().add(page).finish()).second) {
             throw Error(concat("the next page, ", excerpt(errand_.answer.mask(page), 200),
@@ -73,6 +91,8 @@ private:
     const step::PagingPlan& plan_;
     templates::Values named_;
     std::set<Sha256::Digest> seen_;
+    Sha256::Digest latestBody_{};
+    int equalPages_ = 0;
 };
 
 }  // namespace

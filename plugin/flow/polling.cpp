@@ -9,9 +9,32 @@ namespace {
 using Kind = Failure::Kind;
 
 constexpr double terminationGrace = 5;
+constexpr std::string_view notKept =
+    "a value of Polling.Expressions holds the text of a secret, so the checkpoint can't keep the job";
 
 bool isPassing(int status) {
     return status == 0 || status == 408 || status == 429 || status / 100 == 5;
+}
+
+/// A job's values as a checkpoint may hold them. Empty if one has a secret in it, since masked it would be wrong.
+std::string withoutSecrets(const std::string& values, const Session& session) {
+    const std::string tokenStart = concat(Credential::queryName, '=');
+    const json::Document members(values, SIZE_MAX);
+    json::Object kept;
+    for (const json::Value& member : *members) {
+        std::string value(member.raw);
+        // A link can do without the query token, which each request gets anew.
+        if (size_t at = value.find(tokenStart); at != std::string::npos && session.authenticator.usesQuery()) {
+            at += tokenStart.size();
+            const size_t length = value.find_first_of("&#\"", at) - at;
+            value.replace(at, length, session.secrets(value.substr(at, length)));
+        }
+        if (session.secrets(value) != value) {
+            return "";
+        }
+        kept.raw(member.key, value);
+    }
+    return kept.str();
 }
 
 /// Submits a job once, and polls it to its end.
@@ -29,6 +52,9 @@ public:
     io::Task<Verdict> run() {
         if (errand_.job != nullptr) {
             job_ = *errand_.job;
+            if (job_.values.empty()) {
+                co_return Failure{Kind::crash, Outcome::unknown, concat("an earlier run submitted the job; ", notKept)};
+            }
             named_.setMembers(*json::Document(job_.values, SIZE_MAX));
         } else {
             CallRules rules = errand_.rules();
@@ -64,7 +90,13 @@ private:
             return rejection(context_, answer_, Outcome::unknown,
                              concat("the job was submitted, but can't be polled: ", error.what()));
         }
-        job_ = {answer_.mask(named_.toJson()), Instant::now().plus(settings_.timeout)};
+        job_.deadline = Instant::now().plus(settings_.timeout);
+        if (context_.options.resumable && !errand_.isTask) {
+            job_.values = withoutSecrets(named_.toJson(), context_.session);
+            if (job_.values.empty()) {
+                context_.log("warning", concat("row ", errand_.rows.row, ": ", notKept));
+            }
+        }
         errand_.progress.jobChanged(job_);
         return std::nullopt;
     }
@@ -100,25 +132,28 @@ private:
         io::Loop& loop = errand_.fiber.loop;
         const double deadline = loop.now() + job_.deadline.secondsAfter(Instant::now());
         CallRules rules = followUpRules(*plan_.request);
-        rules.repeatable = rules.toleratesStatus = rules.isParsed = true;
-        std::string latest = "there was no poll";
-        // A job from an earlier run may have ended long ago, so it gets one poll whatever the time.
-        bool owed = errand_.job != nullptr;
-        while (true) {
+        rules.repeatable = rules.toleratesStatus = true;
+        rules.isParsed = errand_.plan.parsesOutput();
+        std::string latest;
+        // The last poll comes at the deadline, or after it, so that a job that has ended in time never times out.
+        for (bool isLast = false; !isLast;) {
             const double interval = backedOff(settings_.backoff, settings_.interval, job_.polls + 1,
                                               settings_.maxInterval.value_or(settings_.timeout));
             const double left = deadline - loop.now();
-            co_await io::sleep(errand_.fiber, std::min(interval, left), context_.cancelled);
-            if (context_.cancelled || (interval >= left && !owed)) {
-                co_return co_await giveUp(latest);
+            const double wait = std::max(std::min(interval, left), context_.session.configuration.host.minPollInterval);
+            isLast = wait >= left;
+            co_await io::sleep(errand_.fiber, wait, context_.cancelled);
+            if (context_.cancelled) {
+                break;
             }
-            owed = false;
             answer_.count = ++job_.polls;
             rules.timeout = std::min(errand_.plan.step.timeout, std::max(deadline - loop.now(), terminationGrace));
             Verdict verdict = co_await followUp(*plan_.request, rules);
             errand_.progress.jobChanged(job_);
             if (verdict && (verdict->kind == Kind::functional || verdict->effect != Failure::Effect::counts)) {
-                verdict->outcome = Outcome::unknown;
+                // A resumed run that lacks its secret leaves the job to the next one.
+                const bool staysPending = errand_.job != nullptr && verdict->effect != Failure::Effect::counts;
+                verdict->outcome = staysPending ? Outcome::notSent : Outcome::unknown;
                 co_return verdict;
             }
             if (verdict || isPassing(answer_.status())) {
@@ -131,6 +166,7 @@ private:
                 co_return verdict;
             }
         }
+        co_return co_await giveUp(latest);
     }
 
     /// Judges a poll's answer.

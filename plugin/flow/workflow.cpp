@@ -116,12 +116,16 @@ private:
             true};
         submittedJob_ = false;
         Verdict verdict = co_await perform(inner);
-        if (std::cmp_greater(row.size(), context_.limits().parsedBytes)) {
+        checkOutputSize(row.size());
+        output = rehearses ? "null" : trim(row.str());
+        co_return verdict;
+    }
+
+    void checkOutputSize(uint64_t bytes) const {
+        if (std::cmp_greater(bytes, context_.limits().parsedBytes)) {
             throw Error(concat("the output is longer than the limit of ", context_.limits().parsedBytes,
                                " bytes (MaxParsedBytes)"));
         }
-        output = rehearses ? "null" : trim(row.str());
-        co_return verdict;
     }
 
     io::Task<Verdict> runScript(const TaskPlan& task, std::string& output) {
@@ -161,8 +165,8 @@ private:
 
     io::Task<Verdict> loop(const TaskPlan& task, const std::string& outerPass, std::string& output) {
         const step::TaskDefinition& definition = task.definition;
-        const double startedAt = errand_.fiber.loop.now();
-        json::Object passes;
+        const double deadline = errand_.fiber.loop.now() + definition.timeoutSeconds.value_or(HUGE_VAL);
+        std::string passes;
         for (int64_t iteration = 1;; ++iteration) {
             setOutput(definition.name, json::Object().number("iteration", iteration).str());
             json::Object outputs;
@@ -171,20 +175,24 @@ private:
                 verdict->message.insert(0, concat("pass ", iteration, ": "));
                 co_return verdict;
             }
-            passes.object(concat(iteration), outputs);
+            append(passes, ",\"", iteration, "\":", outputs.str());
+            checkOutputSize(passes.size());
             if (context_.options.dryRun || !goesOn(task)) {
-                output = concat(R"({"iteration":)", iteration, ',', std::string_view(passes.str()).substr(1));
+                output = concat(R"({"iteration":)", iteration, passes, '}');
                 co_return std::nullopt;
             }
             if (iteration == definition.maxIterations) {
                 throw Error(concat("the condition still holds after ", iteration, " passes (_maxIterations)"));
             }
-            if (const double delay = delayAfter(task, iteration); delay > 0) {
-                co_await io::sleep(errand_.fiber, delay, context_.cancelled);
+            const double delay = delayAfter(task, iteration);
+            if (errand_.fiber.loop.now() + delay > deadline) {
+                co_return Failure{Kind::technical, Outcome::rejected,
+                                  concat("the condition still holds after ", iteration, " passes, and ",
+                                         *definition.timeoutSeconds, " s (_timeoutSeconds) leave no time for another"),
+                                  Failure::Effect::timesOut};
             }
-            if (definition.timeoutSeconds && errand_.fiber.loop.now() - startedAt > *definition.timeoutSeconds) {
-                throw Error(
-                    concat("the condition still holds after ", *definition.timeoutSeconds, " s (_timeoutSeconds)"));
+            if (delay > 0) {
+                co_await io::sleep(errand_.fiber, delay, context_.cancelled);
             }
         }
     }

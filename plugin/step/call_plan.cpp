@@ -33,13 +33,18 @@ std::optional<Expression> compileCondition(const std::string& path, const std::s
         !only.path.empty()) {
         return written;
     }
-    // With no value yet, what is written stands in until a run gives one.
     const json::Value* value = compilation.parameters.find(only.name());
-    compilation.conditionSources[only.name()] = value != nullptr ? value->raw : "";
-    if (value == nullptr) {
-        return written;
+    if (value != nullptr && !value->isNull()) {
+        compilation.conditionSources[only.name()] = value->raw;
+        return compileExpression("Parameters." + only.name(), value->text(), check);
     }
-    return compileExpression("Parameters." + only.name(), value->text(), check);
+    if (compilation.isForRun) {
+        throw ErrorAt(path,
+                      concat("the parameter \"", only.name(), "\" has no default, and the run gives no expression"));
+    }
+    // What is written stands in. No value matches this source, so each run compiles its own.
+    compilation.conditionSources[only.name()] = "";
+    return written;
 }
 
 /// Each name can be used by the expressions after it, and is added to `check`.
@@ -150,6 +155,10 @@ CallPlan::CallPlan(Step settings, const std::string& path, const Compilation& co
     }
     if (step.paging) {
         paging = compilePaging(*step.paging, path + ".Paging", request, check);
+        const std::optional<Auth>& auth = compilation.configuration.endpoint.auth;
+        if (!step.paging->nextUrl.empty() && auth && auth->secret[http::Method::get].empty()) {
+            throw ErrorAt("Endpoint.Auth.Secret", "names no secret for get, which Paging.NextUrl needs");
+        }
     }
     success = compileCondition(path + ".SuccessCondition", step.successCondition, compilation, check);
     if (step.requestType == RequestType::getNewData && request.readsInput) {

@@ -17,6 +17,8 @@ struct Compilation {
     /// A condition can be a parameter. It is compiled from these values, and noted in `conditionSources`.
     const templates::Values& parameters;
     std::map<std::string, std::string>& conditionSources;
+    /// Otherwise a run may yet give a parameter its value.
+    bool isForRun;
 };
 
 struct PollingPlan {

@@ -51,6 +51,8 @@ void PlaceholderCheck::operator()(const Placeholder& placeholder, const std::str
     }
     if (tasks != nullptr && (name == "workflow" || memberAt(placeholder, 0) == "_output")) {
         checkWorkflowValue(placeholder);
+    } else if (tasks != nullptr && (tasks->contains(name) || tasksOfEarlierPass->contains(name))) {
+        throw Error(concat("a task's output is ${", name, "._output}"));
     } else if (equalsIgnoringCase(name, "input")) {
         throw Error("write input in lower case");
     } else {

@@ -16,7 +16,7 @@ Plan::Plan(const Configuration& configuration, const json::Value* overrides) {
     values.setMembers(overrides != nullptr ? *overrides : json::null());
 
     const Compilation compilation{
-        configuration, {parameters, variables, configuration.bulk}, values, conditionSources_};
+        configuration, {parameters, variables, configuration.bulk}, values, conditionSources_, overrides != nullptr};
     if (settings.workflow) {
         workflow = compileWorkflow(settings, compilation);
     }
@@ -27,7 +27,7 @@ bool Plan::fits(const json::Value& overrides) const {
     return std::all_of(conditionSources_.begin(), conditionSources_.end(), [&](const auto& source) {
         const json::Value* value = overrides.find(source.first);
         value = value != nullptr ? value : parameters.defaults().find(source.first);
-        return (value != nullptr ? value->raw : "") == source.second;
+        return value != nullptr && value->raw == source.second;
     });
 }
 

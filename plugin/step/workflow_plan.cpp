@@ -133,6 +133,9 @@ private:
             throw ErrorAt(path + ".RequestType", "must be post, get, put, patch or delete in a workflow");
         }
         step.timeout = std::min(step.timeout, task.timeoutSeconds.value_or(step.timeout));
+        if (step.polling && task.timeoutSeconds) {
+            step.polling->timeout = std::min(step.polling->timeout, *task.timeoutSeconds);
+        }
         return std::make_unique<CallPlan>(std::move(step), path, compilation_);
     }
 
