@@ -14,6 +14,7 @@
 #include "agent/environment.hpp"
 #include "support/error.hpp"
 #include "support/file.hpp"
+#include "support/json.hpp"
 #include "support/text.hpp"
 
 namespace epc::sim {
@@ -59,6 +60,14 @@ std::string tailOf(const File& file, uint64_t most) {
     return text;
 }
 
+/// The plugin would refuse it too, but can't show what the script wrote to standard error.
+std::string faultInOutput(std::string_view output) try {
+    json::validate(output, SIZE_MAX);
+    return "";
+} catch (const SyntaxError&) {
+    return concat("its output isn't JSON: \"", excerpt(trim(output)), '"');
+}
+
 /// Returns why the script must be killed; nothing if it has exited.
 std::string supervise(pid_t child, const Script& script, const File (&streams)[3], const std::stop_token& stop) {
     constexpr int tickMs = 10;
@@ -99,12 +108,17 @@ std::string Script::run(const std::stop_token& stop) const {
         cause = WIFEXITED(status) ? concat("it exited with ", WEXITSTATUS(status))
                                   : concat("signal ", WTERMSIG(status), " ended it");
     }
+    std::string output;
+    if (cause.empty()) {
+        output = withoutBom(tailOf(streams[1], longestOutput));
+        cause = faultInOutput(output);
+    }
     if (!cause.empty()) {
         constexpr size_t shown = 2000;
         const std::string errors = excerpt(trim(tailOf(streams[2], shown)), shown);
-        throw Error(concat(cause, errors.empty() ? "" : ": ", errors));
+        throw Error(concat(cause, errors.empty() ? "" : "; standard error: ", errors));
     }
-    return std::string(withoutBom(tailOf(streams[1], longestOutput)));
+    return output;
 }
 
 }  // namespace epc::sim

@@ -13,7 +13,7 @@ struct Script {
     std::string input;
     double timeout = 0;
 
-    /// Returns the standard output. Throws Error, with the end of standard error, unless it exits with 0 in time.
+    /// Returns the JSON that it wrote. Throws Error, with the end of standard error, unless it exits with 0 in time.
     std::string run(const std::stop_token& stop) const;
 };
 

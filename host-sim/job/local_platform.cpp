@@ -25,11 +25,13 @@ platform::Credential credentialOf(const json::Value& auth, const std::string& se
 }  // namespace
 
 LocalPlatform::LocalPlatform(const host::Library& library, const AgentFile& agent, platform::Options options,
-                             bool runsTasks, Log log)
+                             bool runsTasks, Log log, const std::string& tokenName)
     : library_(library), agent_(agent), directory_(options.directory), log_(std::move(log)) {
     for (const CatalogueEntry& entry : agent.endpoints) {
         if (!entry.path().empty()) {
             options.endpoints.push_back(endpointOf(entry));
+        } else if (!entry.task.empty()) {
+            throw Error(concat(agent.path, ": the endpoint with the Task ", entry.task, " needs Company and Slug"));
         }
     }
     for (const OperationEntry& entry : agent.operations) {
@@ -47,6 +49,9 @@ LocalPlatform::LocalPlatform(const host::Library& library, const AgentFile& agen
     }
     platform_.emplace(std::move(options));
     base_ = {platform_->url(), platform_->identity()};
+    if (!tokenName.empty()) {
+        base_.auth = json::Object().text("Type", "bearer").text("Secret", tokenName).str();
+    }
     platform_->startTasks();
 }
 
@@ -77,10 +82,10 @@ platform::Endpoint LocalPlatform::endpointOf(const CatalogueEntry& entry) const 
     return endpoint;
 }
 
-std::string LocalPlatform::statePath(const std::string& name) const {
+std::string LocalPlatform::statePath(const std::string& name, std::string_view extension) const {
     const std::filesystem::path folder = std::filesystem::path(directory_) / "states";
     std::filesystem::create_directories(folder);
-    return folder / concat(Sha256().add(name).finishAsHex().substr(0, 32), ".json");
+    return folder / concat(Sha256().add(name).finishAsHex().substr(0, 32), extension);
 }
 
 platform::JobResult LocalPlatform::run(const std::string& name, JobOptions& options, Watcher watcher) const {
@@ -89,9 +94,6 @@ platform::JobResult LocalPlatform::run(const std::string& name, JobOptions& opti
     Summary summary;
     try {
         checkFilesAreDistinct(agent_.path, options);
-        if (JobSetup(library_, agent_, options).readsNewData()) {
-            options.state = statePath("operation " + options.stepFile);
-        }
         summary = runJob(library_, agent_, options, watcher);
     } catch (const std::runtime_error& error) {
         summary = Summary::refusal(error.what());
@@ -114,18 +116,35 @@ platform::JobResult LocalPlatform::runOperation(const platform::Job& job) const 
                        .spareParameters = true,
                        .taskRunId = concat(job.taskId),
                        .output = agent_.locate(entry->output)};
+    if (JobSetup(library_, agent_, options).readsNewData()) {
+        options.state = statePath("operation " + entry->name, ".json");
+    }
     return run(concat("task ", job.taskId), options, {.output = job.output, .stop = job.stop});
 }
 
 platform::JobResult LocalPlatform::publish(const EventHandlerEntry& handler, const std::string& file,
                                            const std::string& operationId, const std::stop_token& stop) const {
     // With a key, the rows that a crash leaves in doubt are sent again, and the receiver can tell.
-    JobOptions options{
-        .stepText =
-            json::Object().text("Endpoint", handler.endpoint).text("IdempotencyHeader", "Idempotency-Key").str(),
-        .input = file,
-        .state = statePath("publication " + operationId)};
-    return run("handler " + handler.name, options, {.output = [](std::string_view) {}, .stop = stop});
+    constexpr std::string_view retries = R"({"RetryNumber":3,"RetryDelay":100,"RetryLogic":"EXPONENTIAL_BACKOFF"})";
+    const std::string step =
+        json::Object()
+            .text("Endpoint", handler.endpoint)
+            .text("IdempotencyHeader", "Idempotency-Key")
+            .object("ErrorHandling", json::Object().raw("Functional", retries).raw("Technical", retries))
+            .str();
+    const auto send = [&](JobOptions options) {
+        options.stepText = step;
+        return run("handler " + handler.name, options, {.output = [](std::string_view) {}, .stop = stop});
+    };
+    // A resumed run passes over the rows that failed, so those go first.
+    const std::string name = "publication " + operationId;
+    const std::string rejects = statePath(name, ".rejects.jsonl");
+    if (std::filesystem::exists(rejects) && !std::filesystem::is_empty(rejects)) {
+        if (platform::JobResult result = send({.replay = rejects, .includeUnknown = true}); !result.succeeded) {
+            return result;
+        }
+    }
+    return send({.input = file, .rejects = rejects, .state = statePath(name, ".json")});
 }
 
 }  // namespace epc::sim

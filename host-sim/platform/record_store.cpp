@@ -1,5 +1,6 @@
 #include "platform/record_store.hpp"
 
+#include <Poco/UUIDGenerator.h>
 #include <fcntl.h>
 
 #include "platform/file_pieces.hpp"
@@ -16,6 +17,12 @@ constexpr size_t largestInDatabase = 1 << 20;
 
 std::string_view bytesForDatabase(const RecordBody& body) {
     return body.bytes.size() <= largestInDatabase ? body.bytes : std::string_view();
+}
+
+/// A repeated request gets the ID that it got before, so its key needn't be stored.
+std::string idFor(const Database& database, const std::string& endpoint, std::string_view key, const RecordBody& body) {
+    const std::string name = Sha256().add(json::quote(endpoint)).add(key).add("\n").add(body.bytes).finishAsHex();
+    return Poco::UUIDGenerator().createFromName(Poco::UUID(database.identity()), name).toString();
 }
 
 int64_t firstTickFrom(Instant instant) {
@@ -89,16 +96,21 @@ std::string RecordStore::saveIfLarge(const RecordBody& body) {
     return name;
 }
 
-std::string RecordStore::add(const std::string& endpoint, const RecordBody& body) {
-    std::string id = randomUuid();
+std::string RecordStore::add(const std::string& endpoint, const RecordBody& body, std::string_view key) {
+    std::string id = key.empty() ? randomUuid() : idFor(database_, endpoint, key, body);
     const std::string file = saveIfLarge(body);
+    bool isNew = false;
     // The time is taken inside the transaction, and passes every earlier one, so records become visible in order.
     database_.write([&](Sqlite& sql) {
-        sql.run(
+        isNew = sql.run(
             "INSERT INTO records (created, endpoint, id, is_json, file, body) VALUES "
-            "(max(?, coalesce((SELECT seq + 1 FROM sqlite_sequence WHERE name = 'records'), 0)), ?, ?, ?, ?, ?)",
+            "(max(?, coalesce((SELECT seq + 1 FROM sqlite_sequence WHERE name = 'records'), 0)), ?, ?, ?, ?, ?) "
+            "ON CONFLICT (id) DO NOTHING",
             firstTickFrom(Instant::now()), endpoint, id, body.isJson, file, bytesForDatabase(body));
     });
+    if (!isNew && !file.empty()) {
+        database_.removeFile(file);
+    }
     return id;
 }
 

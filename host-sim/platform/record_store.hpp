@@ -17,8 +17,8 @@ class RecordStore {
 public:
     explicit RecordStore(Database& database) : database_(database) {}
 
-    /// Returns the new record's ID.
-    std::string add(const std::string& endpoint, const RecordBody& body);
+    /// Returns the record's ID. With an idempotency key, a body that is there under that key isn't stored again.
+    std::string add(const std::string& endpoint, const RecordBody& body, std::string_view key);
     bool replace(const EndpointTarget& target, const RecordBody& body);
     bool remove(const EndpointTarget& target);
 

@@ -76,7 +76,8 @@ Response serveStoringEndpoint(RecordStore& records, const Request& request, cons
         return serveRecord(records, request, target);
     }
     if (request.method == "POST") {
-        return withId(201, records.add(target.endpoint, readRecord(request)));
+        const std::string key(request.header("Idempotency-Key").value_or(""));
+        return withId(201, records.add(target.endpoint, readRecord(request), key));
     }
     if (request.method == "GET") {
         return listRecords(records, request, target.endpoint);

@@ -95,10 +95,13 @@ std::string summaryOf(const Task& task) {
 
 std::string getTasks(const Call& call) {
     call.request.allowOnly({"offset", "count"});
-    const XmlElement* offset = call.request.find("offset");
-    const XmlElement* count = call.request.find("count");
-    const int64_t page = offset != nullptr ? numberIn(*offset, maxNumber / maxPageSize) : 0;
-    const int64_t pageSize = count != nullptr ? numberIn(*count, maxPageSize) : 50;
+    const auto numberOr = [&](std::string_view name, int64_t usual, int64_t most) {
+        const XmlElement* given = call.request.find(name);
+        return given == nullptr || (trim(given->text).empty() && given->children.empty()) ? usual
+                                                                                          : numberIn(*given, most);
+    };
+    const int64_t page = numberOr("offset", 0, maxNumber / maxPageSize);
+    const int64_t pageSize = numberOr("count", 50, maxPageSize);
     std::string list;
     for (const Task& task : call.tasks.latest(page * pageSize, pageSize)) {
         list += xmlElement("task", summaryOf(task));
