@@ -63,7 +63,7 @@ int checkpointCommand(const Arguments& arguments, Console& console) {
             const State old = State::read(path);
             state = {.output = old.output, .rejects = old.rejects, .closed = old.closed};
         } catch (const Error&) {
-            console.print("the state was damaged, and is replaced");
+            console.print("the state couldn't be read, and is replaced");
         }
     }
     state.write(path);

@@ -1,6 +1,8 @@
 #include "job/result_file.hpp"
 
 #include <fcntl.h>
+#include <sys/stat.h>
+#include <unistd.h>
 
 #include <filesystem>
 
@@ -59,9 +61,17 @@ FileMark ResultFile::commit(const std::string& path) {
 void replaceFile(const std::string& path, std::string_view content) {
     const std::string draft = path + ".new";
     File file(draft, O_WRONLY | O_CREAT | O_TRUNC);
-    file.write(content);
-    file.sync();
-    std::filesystem::rename(draft, path);
+    try {
+        if (struct stat old{}; ::stat(path.c_str(), &old) == 0) {
+            ::fchmod(file.descriptor(), old.st_mode & ACCESSPERMS);
+        }
+        file.write(content);
+        file.sync();
+        std::filesystem::rename(draft, path);
+    } catch (const std::system_error&) {
+        ::unlink(draft.c_str());  // on a full disk, it holds space that the next run needs
+        throw;
+    }
     syncFolderOf(path);
 }
 

@@ -40,7 +40,7 @@ private:
     bool isCommitted_ = false;
 };
 
-/// Writes a file so that a crash leaves either the old content or the new.
+/// Writes a file so that a crash leaves either the old content or the new. It keeps its permissions.
 void replaceFile(const std::string& path, std::string_view content);
 void syncFolderOf(const std::string& path);
 

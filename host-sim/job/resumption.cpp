@@ -56,6 +56,10 @@ bool Resumption::isSameInput() const {
 }
 
 void Resumption::startAfresh() {
+    if (options_.hasInput() && !options_.restart && state_.progress->lastRow > 0) {
+        watcher_.log("info", concat("the input or the step isn't that of the finished run in ", options_.state,
+                                    ", so this one starts from row 1"));
+    }
     state_.operationId = randomUuid();
     state_.checkpoint.clear();
     state_.progress.reset();
@@ -164,6 +168,13 @@ void Resumption::open(Results& results) {
     };
     outputPath_ = tracked(options_.output);
     rejectsPath_ = tracked(options_.rejects);
+    for (const auto& [file, path] :
+         {std::pair(&results.output, outputPath_), std::pair(&results.rejects, rejectsPath_)}) {
+        // A file that is taken as it is may end in half a line, which would spoil the first new one.
+        if (!path.empty() && endOfLastLine(file->file()) < file->file().size()) {
+            file->write("\n");
+        }
+    }
     state_.closed = false;
     commit(results);
 }
@@ -173,7 +184,12 @@ void Resumption::save(const host::Event& checkpoint, Results& results, RetainedR
     state_.rewindTo.clear();
     if (!setup_.readsNewData()) {
         const uint64_t lastRow = checkpoint.first_row + checkpoint.row_count - 1;
-        state_.progress = {checkpoint.first_row, lastRow, options_.hasInput() ? rows.hashThrough(lastRow) : ""};
+        // A resumed run's checkpoint speaks of the earlier run's last row even before that has been fed again.
+        const bool isHashed = state_.progress && state_.progress->lastRow == lastRow;
+        const std::string hash = isHashed              ? state_.progress->hash
+                                 : options_.hasInput() ? rows.hashThrough(lastRow)
+                                                       : "";
+        state_.progress = {checkpoint.first_row, lastRow, hash};
     }
     commit(results);
 }

@@ -50,14 +50,23 @@ State fromJson(const json::Value& stored) {
     return state;
 }
 
+/// A state is saved by renaming another file over it, which must replace neither a link nor a device.
+std::string fileOf(const std::string& statePath) {
+    if (fs::exists(statePath) && !fs::is_regular_file(statePath)) {
+        throw Error(concat("the state ", statePath, " must be a regular file"));
+    }
+    return fs::is_symlink(statePath) ? fileOf(fs::path(statePath).parent_path() / fs::read_symlink(statePath))
+                                     : statePath;
+}
+
 fs::path folderOf(const std::string& statePath) {
-    return fs::weakly_canonical(fs::absolute(statePath).parent_path());
+    return fs::weakly_canonical(fs::absolute(fileOf(statePath)).parent_path());
 }
 
 }  // namespace
 
 State State::read(const std::string& path) {
-    const std::string content = fs::exists(path) ? File(path, O_RDONLY).readAll() : "";
+    const std::string content = fs::exists(path) ? File(fileOf(path), O_RDONLY).readAll() : "";
     const std::string_view text = trim(withoutBom(content));
     if (text.empty()) {
         return {};
@@ -111,13 +120,13 @@ std::string State::toJson() const {
 
 void State::write(const std::string& path) const {
     const std::string content = toJson();
-    replaceFile(path, concat(R"({"StateFormat":)", format, R"(,"Checksum":")", checksumOf(content), R"(","State":)",
-                             content, "}\n"));
+    replaceFile(fileOf(path), concat(R"({"StateFormat":)", format, R"(,"Checksum":")", checksumOf(content),
+                                     R"(","State":)", content, "}\n"));
 }
 
 // The state itself is replaced on each save, so the lock needs a file of its own.
 File lockState(const std::string& path) {
-    File lock(path + ".lock", O_RDWR | O_CREAT);
+    File lock(fileOf(path) + ".lock", O_RDWR | O_CREAT);
     if (::flock(lock.descriptor(), LOCK_EX | LOCK_NB) != 0) {
         if (errno != EWOULDBLOCK) {
             throw std::system_error(errno, std::generic_category(), "can't lock " + lock.name());
