@@ -18,7 +18,7 @@ public:
     /// Whether a call must end before this row, so that each doubtful call comes out with the rows that it had.
     bool hasSeamAt(uint64_t row) const { return seams_.contains(row); }
 
-    /// Delivered or reported.
+    /// Delivered or reported. Row 0 stands for the bulk call of an input with no rows.
     RowSet settled;
     /// An earlier run may have sent these.
     RowSet doubtful;

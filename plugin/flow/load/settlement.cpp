@@ -30,6 +30,9 @@ void Settlement::settle(Work& work) {
         context_.outbox.add(work.output, work.rows);
         ledger_.jobs.erase(work.rows.first);
     }
+    if (resumable_ && failure == nullptr && work.rows.count == 0) {
+        ledger_.settled.add({0, 1});
+    }
     uint64_t next = work.rows.first;
     for (const Work::BadRow& bad : work.badRows) {
         report({next, bad.position - next}, failure, work.key);
