@@ -1,5 +1,6 @@
 #include "flow/new_data/checkpoint.hpp"
 
+#include <cstring>
 #include <utility>
 
 #include "flow/checkpoint_envelope.hpp"
@@ -42,7 +43,7 @@ std::string pack(const std::set<Window::Record>& records) {
     for (const Window::Record& record : records) {
         appendVarying(bytes, static_cast<uint64_t>(record.time.seconds - std::exchange(previous, record.time.seconds)));
         appendVarying(bytes, static_cast<uint64_t>(record.time.nanos));
-        bytes.append(record.id.data(), record.id.size());
+        bytes.append(reinterpret_cast<const char*>(record.id.data()), sizeof record.id);
     }
     return toBase64(bytes);
 }
@@ -53,7 +54,7 @@ void unpack(std::string_view text, std::set<Window::Record>& records) {
     for (std::string_view bytes = decoded; !bytes.empty();) {
         record.time.seconds += static_cast<int64_t>(takeVarying(bytes));
         record.time.nanos = static_cast<int32_t>(takeVarying(bytes));
-        take(bytes, record.id.size()).copy(record.id.data(), record.id.size());
+        std::memcpy(record.id.data(), take(bytes, sizeof record.id).data(), sizeof record.id);
         records.insert(records.end(), record);
     }
 }

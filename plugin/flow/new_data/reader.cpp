@@ -76,7 +76,8 @@ io::Task<> NewDataReader::readAll() {
     const auto pageSize = static_cast<size_t>(settings_.pageSize);
     // The size of a short page of ties that hid newer records, if the latest page was one.
     size_t stuckAt = 0;
-    for (size_t size = pageSize;;) {
+    // The first page must be longer than the ties that it is known to start with.
+    for (size_t size = std::max(pageSize, window_.tiesAtFloor() + 1);;) {
         co_await fetch(cursor_, size);
         const size_t count = page_.entries.size();
         if (count == 0) {
@@ -87,6 +88,9 @@ io::Task<> NewDataReader::readAll() {
         const bool isShortTie = !advances && count < size;
         const std::vector<Window::Record> ties = isShortTie ? page_.records() : std::vector<Window::Record>();
         deliverPage();
+        if (advances) {
+            saveIfDue();
+        }
         if (isShortTie && count == stuckAt) {
             failOnCap(count);
         }
@@ -195,6 +199,9 @@ void NewDataReader::deliverPage() {
     if (delivered_ == plan_.step.limit) {
         throw Ended{};
     }
+}
+
+void NewDataReader::saveIfDue() {
     raiseFloor();
     // Saving costs the window's size, so it waits for as much new work, and takes a tenth of the time at most.
     const Outbox& outbox = context_.outbox;

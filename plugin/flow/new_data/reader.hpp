@@ -29,6 +29,7 @@ private:
     void deliverPage();
     void writeRecords(const std::vector<const json::Value*>& records);
     void raiseFloor();
+    void saveIfDue();
     void save();
     [[noreturn]] void fail(const std::string& cause) const;
     [[noreturn]] void failOnCap(size_t cap) const;

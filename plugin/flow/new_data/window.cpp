@@ -11,20 +11,24 @@ Window::Record startOf(Instant time) {
     return {time, {}};
 }
 
-}  // namespace
-
-bool Window::Record::operator<(const Record& other) const {
-    return time != other.time ? time < other.time : std::memcmp(id.data(), other.id.data(), id.size()) < 0;
+auto firstAfter(const std::set<Window::Record>& records, Instant time) {
+    return records.lower_bound(startOf(time.plus(1e-9)));
 }
+
+}  // namespace
 
 Window::Record Window::recordOf(Instant time, std::string_view id, Sha256& hasher) {
     Record record{time};
-    std::copy_n(hasher.add(id).finish().begin(), record.id.size(), record.id.begin());
+    std::memcpy(record.id.data(), hasher.add(id).finish().data(), sizeof record.id);
     return record;
 }
 
 bool Window::isNew(const Record& record) const {
     return (!floor || record.time >= *floor) && (record.time > newest || !remembered.contains(record));
+}
+
+size_t Window::tiesAtFloor() const {
+    return floor ? static_cast<size_t>(std::distance(remembered.begin(), firstAfter(remembered, *floor))) : 0;
 }
 
 void Window::remember(const Record& record, std::string_view id, Instant serverTime) {
@@ -54,7 +58,7 @@ void Window::raiseFloor(const RunTimes& run, double lookback, Instant cursor) {
     // A record that is dated ahead must not hide those that come after it.
     target = std::min({target, run.serverStart.plus(-lookback - run.firstRequestSeconds), cursor});
 
-    const auto pastTarget = remembered.lower_bound(startOf(target.plus(1e-9)));
+    const auto pastTarget = firstAfter(remembered, target);
     if (pastTarget != remembered.begin()) {
         floor = std::prev(pastTarget)->time;
         remembered.erase(remembered.begin(), remembered.lower_bound(startOf(*floor)));

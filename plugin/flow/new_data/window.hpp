@@ -18,10 +18,9 @@ struct Window {
     struct Record {
         Instant time;
         /// 128 bits of the ID's SHA-256.
-        std::array<char, 16> id;
+        std::array<uint64_t, 2> id;
 
-        bool operator<(const Record& other) const;
-        bool operator==(const Record&) const = default;
+        auto operator<=>(const Record&) const = default;  // NOLINT(modernize-use-nullptr): a false alarm
     };
 
     /// What a run knows about time, for deciding how far the floor may rise.
@@ -38,6 +37,8 @@ struct Window {
     static Record recordOf(Instant time, std::string_view id, Sha256& hasher);
 
     bool isNew(const Record& record) const;
+    /// How many of the remembered records have the floor's timestamp.
+    size_t tiesAtFloor() const;
     void remember(const Record& record, std::string_view id, Instant serverTime);
     /// Forgets what no late record can come before. `cursor` is how far this run has read.
     void raiseFloor(const RunTimes& run, double lookback, Instant cursor);
