@@ -75,7 +75,7 @@ Settings declare(RunOptions& options) {
          "Rows will be fed. Otherwise the run makes one call, which counts as a row."},
         {"TaskRunId", identifier(options.taskRunId), "Sent as int-parent-taskrun-id."},
         {"OperationId", text(options.operationId),
-         "Starts each idempotency key. Keep it for as long as a load is resumed. Unset: a new UUID."},
+         "Starts each idempotency key. Unset: the checkpoint's, else a new UUID."},
         {"FirstRow", integer(options.firstRow, 1), "The number of the first row fed."},
         {"Parameters", data(options.parameters, json::Type::object),
          "Overrides the step's. Text is converted to the type of the default."},
@@ -100,10 +100,6 @@ Configuration readConfiguration(std::string_view message) {
 
 RunOptions readRunOptions(std::string_view message) {
     auto options = message.empty() ? RunOptions() : readMessage<RunOptions>(message);
-    if (!http::isHeaderValue(options.taskRunId) || !http::isHeaderValue(options.operationId)) {
-        throw ErrorAt(http::isHeaderValue(options.taskRunId) ? "OperationId" : "TaskRunId",
-                      "goes into a header, so it can't hold a line break or a control character");
-    }
     // The vendor keeps its checkpoint as text.
     if (options.checkpoint->isString()) {
         const std::string text = options.checkpoint->text();
@@ -115,6 +111,13 @@ RunOptions readRunOptions(std::string_view message) {
     }
     if (options.checkpoint->isObject() && options.checkpoint->size == 0) {
         options.checkpoint = {};
+    }
+    if (options.operationId.empty() && options.checkpoint["OperationId"].isString()) {
+        options.operationId = options.checkpoint["OperationId"].text();
+    }
+    if (!http::isHeaderValue(options.taskRunId) || !http::isHeaderValue(options.operationId)) {
+        throw ErrorAt(http::isHeaderValue(options.taskRunId) ? "OperationId" : "TaskRunId",
+                      "goes into a header, so it can't hold a line break or a control character");
     }
     return options;
 }

@@ -69,6 +69,7 @@ Ledger::Ledger(const Context& context) {
         return;
     }
     binding_ = bindingOf(context);
+    operationId_ = context.options.operationId;
     if (stored.isNull()) {
         settled.add({1, static_cast<uint64_t>(context.options.firstRow) - 1});
         return;
@@ -125,6 +126,7 @@ void Ledger::publish(Outbox& outbox, RowSet reserved) const {
     json::Object content;
     content.raw("Settled", writeRanges(settled))
         .raw("Reserved", writeRanges(reserved, seams_))
+        .text("OperationId", operationId_)
         .raw("Jobs", jobList.str())
         .number("BadRow", badRow);
     const uint64_t first = settled.firstMissing();

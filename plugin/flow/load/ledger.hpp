@@ -31,6 +31,7 @@ private:
     void read(const json::Value& stored);
 
     std::string binding_;
+    std::string operationId_;
     /// Where the stored ranges of reserved rows start and end. A batch that the input's end cut short lies before one.
     std::set<uint64_t> seams_;
 };
