@@ -1,5 +1,7 @@
 add_library(epc_abi INTERFACE)
-target_include_directories(epc_abi INTERFACE include)
+add_library(endpoint_connector::abi ALIAS epc_abi)
+target_include_directories(epc_abi INTERFACE $<BUILD_INTERFACE:${CMAKE_CURRENT_SOURCE_DIR}/include>)
+set_target_properties(epc_abi PROPERTIES EXPORT_NAME abi)
 
 add_library(epc_support STATIC
     support/charset.cpp

@@ -24,7 +24,11 @@
 
 #include <stdint.h>
 
+#ifdef __GNUC__
 #define EPC_API __attribute__((visibility("default")))
+#else
+#define EPC_API
+#endif
 
 #ifdef __cplusplus
 extern "C" {
@@ -39,7 +43,7 @@ typedef struct epc_handle epc_handle;
 typedef int32_t epc_status;
 enum {
     EPC_OK = 0,
-    EPC_BAD_ARGUMENT = 1, /* a null pointer, a struct that is too short, an unknown ID; nothing changed */
+    EPC_BAD_ARGUMENT = 1, /* a null pointer, a struct that is too short, an unknown ID or flag; nothing changed */
     EPC_WRONG_STATE = 2,  /* not allowed in the handle's state; nothing changed */
     EPC_REFUSED = 3,      /* a step, endpoint, schema, parameter or checkpoint is invalid; nothing changed */
     EPC_FAILED = 4        /* out of memory or descriptors, or a fault in the library; destroy the handle */
@@ -115,10 +119,10 @@ EPC_API uint32_t epc_abi_version(void);
 
 /* The library's identity, features, default limits and the schemas of what it reads (describe.schema.json).
  * Thread: any. State: none needed. Owner: the library. Lifetime: while it is loaded.
- * Returns null if size is null or memory ran out. */
+ * Returns null if size is null, memory ran out, or the library can't work in this process (see epc_last_error). */
 EPC_API const char* epc_describe(uint64_t* size);
 
-/* Makes a handle, in state NEW.
+/* Makes a handle, in state NEW. After a failure *handle is null.
  * Thread: any. Owner: the host, until epc_destroy. */
 EPC_API epc_status epc_create(epc_handle** handle);
 
@@ -157,9 +161,10 @@ EPC_API epc_status epc_answer(epc_handle* handle, uint64_t id, uint32_t failed, 
  * Thread: any, also during another call on this handle, but not in a signal handler. State: any. */
 EPC_API epc_status epc_cancel(epc_handle* handle, uint64_t run);
 
-/* Why the handle's latest failed call failed (error.schema.json); no bytes if none has.
+/* Why the handle's latest failed call failed (error.schema.json); no bytes if none has. With a null handle: why the
+ * library can't work in this process at all, such as beside another version of Poco; no bytes if it can.
  * Thread: any. State: any. Owner: the library. Lifetime: until the next call on this handle, epc_cancel aside.
- * Returns null if handle or size is null. */
+ * Returns null only if size is null. */
 EPC_API const char* epc_last_error(epc_handle* handle, uint64_t* size);
 
 #ifdef __cplusplus

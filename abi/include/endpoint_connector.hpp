@@ -59,10 +59,18 @@ public:
     EPC_BIND(last_error);
 #undef EPC_BIND
 
+    /// Throws CallFailed if the library can't work in this process.
     std::string_view description() const {
         uint64_t size = 0;
         const char* json = describe(&size);
-        return json != nullptr ? std::string_view(json, size) : std::string_view();
+        return json != nullptr ? std::string_view(json, size) : throw failure(EPC_FAILED, nullptr);
+    }
+
+    CallFailed failure(epc_status status, epc_handle* handle) const {
+        uint64_t size = 0;
+        const char* error = last_error(handle, &size);
+        return {status, error != nullptr && size > 0 ? std::string(error, size)
+                                                     : R"({"Code":"internal","Message":"the library gives no cause"})"};
     }
 };
 
@@ -114,10 +122,7 @@ public:
 private:
     void check(epc_status status) const {
         if (status != EPC_OK) {
-            uint64_t size = 0;
-            const char* error = library_.last_error(handle(), &size);
-            throw CallFailed(status, error != nullptr ? std::string(error, size)
-                                                      : R"({"Code":"internal","Message":"no handle could be made"})");
+            throw library_.failure(status, handle());
         }
     }
 

@@ -1,7 +1,11 @@
 #include "agent/plugin_loader.hpp"
 
+#include <fcntl.h>
+#include <link.h>
+
 #include <set>
 
+#include "support/file.hpp"
 #include "support/json.hpp"
 #include "support/text.hpp"
 
@@ -18,13 +22,32 @@ fs::path defaultDirectory() {
     return fs::is_directory(installed) ? installed : prefix / "plugins";
 }
 
+/// The system's loader waits for ever on a pipe, and dies of SIGBUS on a library that was only partly copied.
+void checkIsWhole(const fs::path& path) {
+    const File file(path.string(), O_RDONLY | O_NONBLOCK);
+    ElfW(Ehdr) header{};
+    if (file.isRegular() && file.size() >= sizeof header) {
+        file.readAt(0, reinterpret_cast<char*>(&header), sizeof header);
+    }
+    if (std::string_view(reinterpret_cast<const char*>(header.e_ident), SELFMAG) != ELFMAG) {
+        throw Error("it isn't a shared library");
+    }
+    // Linkers put the table of sections last.
+    if (header.e_ehsize == sizeof header && header.e_shoff + header.e_shnum * header.e_shentsize > file.size()) {
+        throw Error("it is cut short");
+    }
+}
+
 std::unique_ptr<host::Library> load(const fs::path& file) {
+    checkIsWhole(file);
     auto library = std::make_unique<host::Library>(file);
     try {
         const json::Document description(library->description());
         if (description["Name"].text() != connectorName) {
             throw Error(concat("it is another plugin, with the Name ", excerpt(description["Name"].raw)));
         }
+    } catch (const host::CallFailed& failure) {
+        throw Error("it can't describe itself: " + json::Document(failure.what())["Message"].text());
     } catch (const SyntaxError& error) {
         throw Error(concat("its description isn't JSON: ", error.what()));
     }

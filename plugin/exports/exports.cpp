@@ -1,4 +1,4 @@
-// The C edge: checks arguments, and lets no exception out.
+// The core's C edge: checks arguments, and lets no exception out. front.c has dealt with null handles.
 #include "exports/description.hpp"
 #include "exports/handle.hpp"
 #include "flow/failure.hpp"
@@ -21,9 +21,6 @@ epc_status fail(epc_handle& handle, epc_status status, std::string_view code, co
 
 template <class Call>
 epc_status guarded(epc_handle* handle, Call call) noexcept {
-    if (handle == nullptr) {
-        return EPC_BAD_ARGUMENT;
-    }
     try {
         call();
         return EPC_OK;
@@ -63,10 +60,6 @@ const char* lend(const std::string& text, uint64_t* size) {
 
 }  // namespace
 
-uint32_t epc_abi_version(void) {
-    return EPC_ABI_MAJOR << 16 | EPC_ABI_MINOR;
-}
-
 const char* epc_describe(uint64_t* size) try {
     static const std::string description = epc::exports::description();
     return size != nullptr ? lend(description, size) : nullptr;
@@ -75,10 +68,6 @@ const char* epc_describe(uint64_t* size) try {
 }
 
 epc_status epc_create(epc_handle** handle) try {
-    if (handle == nullptr) {
-        return EPC_BAD_ARGUMENT;
-    }
-    *handle = nullptr;
     *handle = new epc_handle;
     return EPC_OK;
 } catch (...) {
@@ -111,6 +100,9 @@ epc_status epc_feed(epc_handle* handle, const epc_input* input) {
         whole(input);
         bytes(input->data, input->data_size);
         bytes(input->key, input->key_size);
+        if ((input->flags & ~uint32_t{EPC_INPUT_END | EPC_INPUT_UNREADABLE}) != 0) {
+            throw Misuse(EPC_BAD_ARGUMENT, "the input has a flag that this version doesn't know");
+        }
         handle->feed(*input);
     });
 }
@@ -121,9 +113,6 @@ epc_status epc_answer(epc_handle* handle, uint64_t id, uint32_t failed, const ch
 
 // Not guarded: it may overlap another call, so it must leave the last error alone.
 epc_status epc_cancel(epc_handle* handle, uint64_t run) try {
-    if (handle == nullptr) {
-        return EPC_BAD_ARGUMENT;
-    }
     handle->cancel(run);
     return EPC_OK;
 } catch (...) {
@@ -131,5 +120,5 @@ epc_status epc_cancel(epc_handle* handle, uint64_t run) try {
 }
 
 const char* epc_last_error(epc_handle* handle, uint64_t* size) {
-    return handle != nullptr && size != nullptr ? lend(handle->lastError, size) : nullptr;
+    return lend(handle->lastError, size);
 }
