@@ -3,9 +3,11 @@
 
 build_packages=(g++ cmake ninja-build pkg-config libboost-dev libcsv-dev libexpat1-dev libhowardhinnant-date-dev
     libpoco-dev libpugixml-dev libre2-dev libsimdjson-dev libsqlite3-dev libssl-dev liburiparser-dev zlib1g-dev)
-test_packages=(catch2 curl librapidcheck-dev nginx-light openssl python3-httpbin python3-jsonschema python3-pytest time
+packaging_packages=(dpkg-dev file)
+test_packages=("${packaging_packages[@]}" abigail-tools catch2 curl libcjson-dev libmono-system-json4.0-cil
+    librapidcheck-dev mono-mcs mono-runtime nginx-light openssl python3-httpbin python3-jsonschema python3-pytest time
     tinyproxy-bin)
-bench_packages=(curl libcurl4-openssl-dev nginx-light openssl python3 time wrk)
+bench_packages=(curl libcjson-dev libcurl4-openssl-dev nginx-light openssl python3 time wrk)
 
 install_missing() {
     if ! command -v apt-get >/dev/null; then

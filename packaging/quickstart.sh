@@ -1,5 +1,5 @@
 #!/usr/bin/env bash
-# Installs what is missing, builds, and runs the demo, the tests or the benchmark.
+# Installs what is missing, builds, and runs the demo, the tests or the benchmark, or makes the packages.
 set -euo pipefail
 
 root=$(cd "$(dirname "${BASH_SOURCE[0]}")/.." && pwd)
@@ -30,13 +30,18 @@ test)
     compile -DEPC_TESTS=ON
     ctest --test-dir "$build" --parallel "$(nproc)" --output-on-failure "${@:2}"
     ;;
+package)
+    install_missing "${build_packages[@]}" "${packaging_packages[@]}"
+    compile -DEPC_TESTS=OFF
+    cpack --config "$build/CPackConfig.cmake"
+    ;;
 bench)
     install_missing "${build_packages[@]}" "${bench_packages[@]}"
     compile -DEPC_TESTS=OFF -DEPC_BENCH=ON
     EPC_BUILD=$build /usr/bin/python3 -B "$root/tests/bench/bench.py" "${@:2}"
     ;;
 *)
-    echo "usage: $0 demo|test|build|bench" >&2
+    echo "usage: $0 demo|test|build|package|bench" >&2
     exit 2
     ;;
 esac
