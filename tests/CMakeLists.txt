@@ -20,3 +20,4 @@ endforeach()
 
 add_subdirectory(conformance)
 add_subdirectory(end-to-end)
+add_subdirectory(abi)
