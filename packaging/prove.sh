@@ -41,8 +41,10 @@ make_bare_system() {
 inside() {
     cat >"$system/proof.sh"
     # shellcheck disable=SC2016
-    unshare --mount --pid --fork --mount-proc="$system/proc" sh -c 'mount --rbind /dev "$0/dev" && exec chroot "$0" "$@"' \
-        "$system" env -i HOME=/root PATH=/usr/sbin:/usr/bin DEBIAN_FRONTEND=noninteractive ${http_proxy:+"http_proxy=$http_proxy"} \
+    unshare --mount --pid --fork --mount-proc="$system/proc" \
+        sh -c 'mount --rbind /dev "$0/dev" && exec chroot "$0" "$@"' "$system" \
+        env -i HOME=/root PATH=/usr/sbin:/usr/bin DEBIAN_FRONTEND=noninteractive \
+        ${http_proxy:+"http_proxy=$http_proxy"} \
         bash -euo pipefail /proof.sh </dev/null
 }
 

@@ -3,7 +3,8 @@ function(epc_abi_program name)
     cmake_parse_arguments(PARSE_ARGV 1 arg "" "" "SOURCES;LIBRARIES")
     add_executable(${name} ${arg_SOURCES})
     target_link_libraries(${name} PRIVATE ${arg_LIBRARIES})
-    set_target_properties(${name} PROPERTIES RUNTIME_OUTPUT_DIRECTORY ${PROJECT_BINARY_DIR}/test-bin LINKER_LANGUAGE CXX)
+    set_target_properties(${name} PROPERTIES
+        RUNTIME_OUTPUT_DIRECTORY ${PROJECT_BINARY_DIR}/test-bin LINKER_LANGUAGE CXX)
 endfunction()
 
 epc_abi_program(client_1_0 SOURCES 1.0/client.c LIBRARIES endpoint_connector)
