@@ -16,6 +16,8 @@ struct Instant {
     static Instant now();
     Instant plus(double extraSeconds) const;
     double secondsAfter(Instant other) const;
+    /// In UTC. An offset can push a time past either end, where parseIso() can't read what formatIso() writes.
+    bool hasFourDigitYear() const { return seconds >= -62'167'219'200 && seconds < 253'402'300'800; }
     auto operator<=>(const Instant&) const = default;  // NOLINT(modernize-use-nullptr): a false alarm
 };
 

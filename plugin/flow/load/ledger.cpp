@@ -35,12 +35,13 @@ std::string bindingOf(const Context& context) {
 
 uint64_t rowNumber(const json::Value* value) {
     const auto number = value != nullptr ? toNumber<uint64_t>(value->raw) : std::nullopt;
-    return number ? *number : throw Error("a row number isn't one");
+    return number && *number < INT64_MAX ? *number : throw Error("a row number isn't one");
 }
 
 RowSpan readRange(const json::Value& range) {
     const uint64_t first = rowNumber(range.element(0));
-    return {first, rowNumber(range.element(1)) + 1 - first};
+    const uint64_t last = rowNumber(range.element(1));
+    return first > 0 && first <= last ? RowSpan{first, last + 1 - first} : throw Error("a range of rows isn't one");
 }
 
 std::string writeRanges(const RowSet& rows, const std::set<uint64_t>& seams = {}) {
@@ -103,8 +104,10 @@ void Ledger::read(const json::Value& stored) {
     badRow = rowNumber(stored.find("BadRow"));
     for (const json::Value& job : stored["Jobs"]) {
         const auto deadline = parseIso(job["Deadline"].text());
-        jobs[rowNumber(job.find("Row"))] = {job["Values"].text(),
-                                            deadline ? *deadline : throw Error("a job has no deadline"),
+        if (!deadline || !deadline->hasFourDigitYear()) {
+            throw Error("a job has no deadline");
+        }
+        jobs[rowNumber(job.find("Row"))] = {job["Values"].text(), *deadline,
                                             static_cast<int64_t>(rowNumber(job.find("Polls")))};
     }
 }

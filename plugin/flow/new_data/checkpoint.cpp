@@ -53,7 +53,11 @@ void unpack(std::string_view text, std::set<Window::Record>& records) {
     Window::Record record{{yearZero}};
     for (std::string_view bytes = decoded; !bytes.empty();) {
         record.time.seconds += static_cast<int64_t>(takeVarying(bytes));
-        record.time.nanos = static_cast<int32_t>(takeVarying(bytes));
+        const uint64_t nanos = takeVarying(bytes);
+        if (nanos >= 1'000'000'000 || !record.time.hasFourDigitYear()) {
+            throw Error("Remembered holds an impossible time");
+        }
+        record.time.nanos = static_cast<int32_t>(nanos);
         std::memcpy(record.id.data(), take(bytes, sizeof record.id).data(), sizeof record.id);
         records.insert(records.end(), record);
     }
@@ -69,6 +73,14 @@ std::optional<Instant> instantAt(const json::Value& object, std::string_view key
 
 std::string isoOrNothing(const std::optional<Instant>& instant) {
     return instant ? formatIso(*instant) : "";
+}
+
+/// A text that gives the notation back. After a rewind, `time` may be too early for an epoch to do that.
+std::string exampleOf(const Notation& notation, Instant time) {
+    constexpr Instant year2000{946'684'800};
+    Notation read;
+    const bool givesItBack = read.read(notation.write(time)) && read.kind == notation.kind;
+    return notation.write(givesItBack ? time : year2000);
 }
 
 }  // namespace
@@ -122,7 +134,7 @@ std::string NewDataCheckpoint::write() const {
         .text("Source", source)
         .textOrNull("Floor", isoOrNothing(window.floor))
         .textOrNull("SeenAt", isoOrNothing(window.newestSeenAt))
-        .textOrNull("Notation", sample ? notation.write(*sample) : "")
+        .textOrNull("Notation", sample ? exampleOf(notation, *sample) : "")
         .text("Remembered", pack(window.remembered));
     return Envelope{kind, binding}.seal(std::move(content));
 }

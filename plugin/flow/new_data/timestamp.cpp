@@ -17,7 +17,8 @@ std::optional<Instant> Notation::read(std::string_view text) {
     const auto whole = toNumber<uint64_t>(text.substr(0, point));
     if (!whole) {
         kind = Kind::iso;
-        return parseIso(text, &iso);
+        const auto instant = parseIso(text, &iso);
+        return instant && instant->hasFourDigitYear() ? instant : std::nullopt;
     }
     kind = *whole >= firstInMilliseconds ? Kind::epochMilliseconds : Kind::epochSeconds;
     const bool inMilliseconds = kind == Kind::epochMilliseconds;
