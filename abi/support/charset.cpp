@@ -57,10 +57,15 @@ void Decoder::decode(std::string_view bytes, std::string& out) {
     }
 }
 
-void Decoder::finish() const {
+void Decoder::finish(std::string& out) {
     if (!undecoded_.empty()) {
         fail();
     }
+    char held[32];
+    char* to = held;
+    size_t room = sizeof held;
+    iconv(converter_.get(), nullptr, nullptr, &to, &room);
+    out.append(held, to);
 }
 
 void Decoder::fail() const {

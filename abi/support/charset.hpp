@@ -16,8 +16,8 @@ public:
 
     /// A piece may end inside a character. Throws Error at a byte that isn't valid.
     void decode(std::string_view bytes, std::string& out);
-    /// Throws Error if the bytes ended inside a character.
-    void finish() const;
+    /// Appends a letter that was held back for an accent to follow. Throws Error if the bytes ended inside a character.
+    void finish(std::string& out);
 
 private:
     [[noreturn]] void fail() const;

@@ -135,7 +135,7 @@ json::Document parseRelaxedJson(std::string_view text, const std::string& name) 
         try {
             Decoder decoder("utf-16");
             decoder.decode(text, decoded);
-            decoder.finish();
+            decoder.finish(decoded);
         } catch (const Error& error) {
             throw Error(concat(name, ", ", lineAndColumn(decoded, decoded.size()), ": ", error.what()));
         }

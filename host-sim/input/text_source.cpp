@@ -141,7 +141,7 @@ std::string_view TextSource::readText() {
     try {
         decoder_->decode(bytes, decoded_);
         if (ended_) {
-            decoder_->finish();
+            decoder_->finish(decoded_);
         }
     } catch (const Error& error) {
         decodingFault_ = error.what();  // the text before the bad byte comes first

@@ -106,7 +106,9 @@ void Answer::transcode(std::string_view name) try {
         decoder.decode(bytes, piece);
         decoded_.append(decoded_.empty() ? withoutBom(piece) : piece);
     });
-    decoder.finish();
+    piece.clear();
+    decoder.finish(piece);
+    decoded_.append(piece);
     if (!isUtf8WithoutBom(decoded_)) {
         throw Error("it holds a second BOM, or a character past U+10FFFF");
     }

@@ -41,7 +41,7 @@ TEST_CASE("a character may be split between pieces") {
     Decoder decoder("UTF-16");
     std::string out;
     decoder.decode(std::string_view("n\0\x48", 3), out);
-    CHECK_THROWS_AS(decoder.finish(), Error);
+    CHECK_THROWS_AS(decoder.finish(out), Error);
     decoder.decode("\x01", out);
     CHECK(out == "nň");
     CHECK_THROWS_AS(Decoder("utf-8//IGNORE"), Error);
