@@ -12,8 +12,21 @@ bool has(const Template& compiled, Origin source) {
                        [&](const Template::Hole& hole) { return hole.placeholder.source == source; });
 }
 
-Template literal(std::string text) {
-    return {{}, std::move(text)};
+/// What stands around a list of rows, with ${input} in the list's place.
+Template wrapperOf(const BodyTemplate::Source& source, const std::string& path) {
+    if (!source.xml) {
+        return Template::json("${input}");
+    }
+    return compileAt(path + ".XMLHeader", source.xmlHeader + "${input}" + source.xmlFooter, [&](std::string_view text) {
+        Template wrapper = Template::xml(text);
+        const size_t place = source.xmlHeader.size();
+        for (const Template::Hole& hole : wrapper.holes) {
+            if (hole.offset != place) {
+                throw SyntaxError(hole.offset, "it takes no placeholders");
+            }
+        }
+        return !wrapper.holes.empty() ? wrapper : throw SyntaxError(place, "it can't end with '$'; write &#36;");
+    });
 }
 
 }  // namespace
@@ -23,20 +36,9 @@ BodyTemplate::BodyTemplate(const Source& source, const std::string& path)
     const auto fragment = [&](std::string_view text) {
         return xml ? Template::xml(text, "<r>", "</r>") : Template::json(text);
     };
-    const auto wrapped = [&](std::string_view text) {
-        return xml ? Template::xml(text, source.xmlHeader, source.xmlFooter) : Template::json(text);
-    };
     const auto document = [&](std::string_view text) { return xml ? Template::xml(text) : Template::json(text); };
-    const auto wrapGap = [&] {
-        frame = {literal(xml ? source.xmlHeader : ""), literal(xml ? source.xmlFooter : "")};
-        gaps = {xml ? Position::xmlText : Position::jsonValue};
-    };
-    if (xml) {
-        compileAt(path + ".XMLHeader", source.xmlHeader + "<row/>" + source.xmlFooter, [](std::string_view text) {
-            const Template wrapper = Template::xml(text);
-            return wrapper.holes.empty() ? 0
-                                         : throw SyntaxError(wrapper.holes.front().offset, "it takes no placeholders");
-        });
+    if (!source.xmlHeader.empty() || !source.xmlFooter.empty()) {
+        wrapperOf(source, path);  // a fault is refused even if this body has no list
     }
     const std::string rowTemplate = source.rowTemplate.value_or("${input}");
     item = compileAt(path + ".RowTemplate", rowTemplate, fragment);
@@ -50,18 +52,18 @@ BodyTemplate::BodyTemplate(const Source& source, const std::string& path)
         if (trim(text).empty()) {
             frame = {Template()};
         } else if (only != nullptr && only->source == Origin::input && source.list) {
-            wrapGap();
+            splitAtInput(wrapperOf(source, path));
         } else if (only != nullptr && only->source == Origin::input) {
             // The item is the whole body. In XML, ${input} alone is a <row> element, and so a document.
-            frame = {item.onlyPlaceholder() != nullptr ? item
-                                                       : compileAt(path + ".RowTemplate", rowTemplate, document)};
+            const bool isRow = item.onlyPlaceholder() != nullptr && item.onlyPlaceholder()->isWholeRow();
+            frame = {isRow ? item : compileAt(path + ".RowTemplate", rowTemplate, document)};
         } else if (only != nullptr && (xml || (source.list && only->source == Origin::cell))) {
-            wrapGap();
+            splitAtInput(wrapperOf(source, path));
             item = fragment(trim(text));
             joinsArrays = true;
         } else if (source.list && has(trimmed, Origin::cell) && !has(trimmed, Origin::input)) {
-            wrapGap();
-            item = wrapped(text);
+            splitAtInput(wrapperOf(source, path));
+            item = fragment(text);
         } else {
             splitAtInput(document(text));
         }

@@ -25,7 +25,8 @@ public:
                 Template::Hole& hole = result.holes.emplace_back(
                     Template::Hole{std::exchange(result.tail, {}), std::move(*placeholder), Position::jsonValue, at});
                 placeHole(hole, result.tail);
-                sample += hole.position == Position::jsonValue ? "null" : "x";
+                // No escape or character reference can hold a '*', so a placeholder inside one is refused.
+                sample += hole.position == Position::jsonValue ? "null" : "*";
                 origins_.resize(sample.size(), at);
                 at += length;
             } else {
@@ -52,7 +53,10 @@ private:
 class XmlContext {
 public:
     void pass(std::string_view text) {
-        if (closer_.empty()) {
+        if (openerLeft_ > 0) {
+            --openerLeft_;
+        } else if (closer_.empty()) {
+            openerLeft_ = text.starts_with("<!--") ? 3 : 0;  // "<!-->" doesn't end its comment
             closer_ = text.starts_with("<!--")        ? "-->"
                       : text.starts_with("<![CDATA[") ? "]]>"
                       : text.starts_with("<?")        ? "?>"
@@ -72,6 +76,9 @@ public:
             // A value may hold "]]>", so it stands between two sections.
             hole.before += "]]>";
             after = "<![CDATA[";
+            // There the rows are text, as they are in an attribute, and no elements.
+            hole.position =
+                hole.placeholder.source == Placeholder::Source::input ? Position::xmlAttribute : hole.position;
         } else if (!closer_.empty() && quote_ == 0) {
             throw SyntaxError(hole.offset, "in XML, a placeholder can stand only in text or in an attribute's quotes");
         }
@@ -79,6 +86,7 @@ public:
 
 private:
     std::string_view closer_;
+    size_t openerLeft_ = 0;
     char quote_ = 0;
 };
 
@@ -145,7 +153,10 @@ Template Template::xml(std::string_view source, std::string_view header, std::st
         split.refuse(error.offset - std::min(error.offset, header.size()),
                      concat("this can't give well-formed XML: ", error.what()));
     }
-    return std::move(split.result);
+    return withLiterals(std::move(split.result), [](std::string text) {
+        escapeFinalBracket(text);
+        return text;
+    });
 }
 
 Template Template::url(std::string_view source) {

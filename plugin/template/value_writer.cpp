@@ -62,10 +62,7 @@ void appendXmlEscaped(std::string& out, std::string_view text, bool inAttribute)
         }
     }
     out += text.substr(plain);
-    // With a '>' of the template's after it, this could spell the forbidden "]]>".
-    if (text.ends_with(']')) {
-        out.replace(out.size() - 1, 1, "&#93;");
-    }
+    escapeFinalBracket(out);
 }
 
 /// The letters that every edition of XML allows in a name: Latin, Greek, Cyrillic, kana and CJK.
@@ -148,6 +145,12 @@ void appendValue(std::string& out, const json::Value& value, Position position) 
         appendText(out, value.text(scratch), position);
     } else if (position == Position::urlPath) {
         throw Error("the value is null, which a URL's path can't hold");
+    }
+}
+
+void escapeFinalBracket(std::string& xml) {
+    if (xml.ends_with(']')) {
+        xml.replace(xml.size() - 1, 1, "&#93;");
     }
 }
 

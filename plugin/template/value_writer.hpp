@@ -15,6 +15,9 @@ void appendValue(std::string& out, const json::Value& value, Position position);
 /// As appendValue() would write a string with this text.
 void appendText(std::string& out, std::string_view text, Position position);
 
+/// Keeps a piece of XML from spelling the forbidden "]]>" together with whatever follows it.
+void escapeFinalBracket(std::string& xml);
+
 /// `<row>`, an element for each member, `</row>`.
 void appendXmlRow(std::string& out, const json::Value& row);
 
