@@ -178,6 +178,10 @@ size_t ResponseParser::takeHead(std::string_view bytes) {
 }
 
 size_t ResponseParser::put(std::string_view bytes) {
+    // Beast asserts that the last chunk comes whole. Until then, at least this much is still to come.
+    if (message_->is_header_done() && message_->chunked() && bytes.size() < std::string_view("0\r\n\r\n").size()) {
+        return 0;
+    }
     beast::error_code code;
     const size_t used = message_->put(boost::asio::const_buffer(bytes.data(), bytes.size()), code);
     if (code && code != beast::http::error::need_more) {

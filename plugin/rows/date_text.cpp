@@ -160,9 +160,15 @@ DateReader::DateReader(std::string format) : format_(std::move(format)) {
     if (format_.empty()) {
         return;
     }
-    // The date library lacks the flag in %-d, and reads unpadded numbers anyway.
-    for (size_t at = 0; (at = format_.find("%-", at)) != std::string::npos;) {
-        format_.erase(++at, 1);
+    for (size_t at = 0; (at = format_.find('%', at)) != std::string::npos; at += 2) {
+        // The date library lacks the flag in %-d, and reads unpadded numbers anyway.
+        if (format_[at + 1] == '-') {
+            format_.erase(at + 1, 1);
+        }
+        // A width lets its numbers overflow.
+        if (isDigit(format_[at + 1])) {
+            throw ErrorAt("DateFormat", concat('"', excerpt(format_), "\" can't give a field a width (--date-format)"));
+        }
     }
     stream_.imbue(std::locale::classic());
     std::ostringstream example;
