@@ -75,6 +75,12 @@ TEST_CASE("a date format takes no field widths") {
     CHECK(out == "2026-04-03");
 }
 
+// The fault was an overflow, so it shows only under UBSan.
+TEST_CASE("an offset that is only a minus is no date") {
+    std::string out;
+    CHECK_THROWS_WITH(rows::DateReader("%F %R %z").append(out, "2026-04-03 10:11 -x"), Contains("isn't a date"));
+}
+
 TEST_CASE("a charset with combining accents keeps its last letter") {
     const auto [charset, bytes, text] = GENERATE(table<std::string, std::string, std::string>(
         {{"windows-1258", "Nam", "Nam"}, {"windows-1255", "\xE0\xE1", "\u05D0\u05D1"}}));
