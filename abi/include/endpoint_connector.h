@@ -99,8 +99,9 @@ typedef struct epc_event {
 
 /* Input flags. */
 enum {
-    EPC_INPUT_END = 1,       /* no rows follow these */
-    EPC_INPUT_UNREADABLE = 2 /* one row that the host could not read; data is the cause, as text */
+    EPC_INPUT_END = 1,        /* no rows follow these */
+    EPC_INPUT_UNREADABLE = 2, /* one row that the host could not read; data is the cause, as text */
+    EPC_INPUT_FATAL = 4       /* with UNREADABLE: the rest of the input is lost too, so no error budget tolerates it */
 };
 
 typedef struct epc_input {

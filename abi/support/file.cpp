@@ -91,6 +91,13 @@ void File::write(std::string_view bytes) {
     }
 }
 
+size_t File::writeSome(std::string_view bytes) {
+    return static_cast<size_t>(attempt("write", [&] {
+        const ssize_t count = ::write(descriptor_, bytes.data(), bytes.size());
+        return count < 0 && errno == EAGAIN ? 0 : count;
+    }));
+}
+
 void File::rewind() {
     attempt("rewind", [&] { return ::lseek(descriptor_, 0, SEEK_SET); });
 }

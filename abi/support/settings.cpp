@@ -66,6 +66,17 @@ void expect(json::Type type, const json::Value& value, const std::string& path) 
     }
 }
 
+void refuseAsList(const json::Value& value, const std::string& path, const json::Object& elementSchema) {
+    constexpr size_t mostShown = 3;
+    const json::Document element(elementSchema.str());
+    std::string shape;
+    size_t count = 0;
+    for (const json::Value& key : element["properties"]) {
+        shape += ++count > mostShown ? "" : concat(count > 1 ? ", \"" : "\"", key.key, "\": ...");
+    }
+    refuse(value, path, shape.empty() ? "an array" : concat("an array such as [{", shape, "}]"));
+}
+
 json::Object typed(std::vector<std::string_view> types, bool nullable) {
     if (nullable) {
         types.emplace_back("null");

@@ -100,12 +100,15 @@ Binding object(std::optional<T>& member) {
 /// `{"type": ...}`, the start of most schemas.
 json::Object typed(std::vector<std::string_view> types, bool nullable);
 void expect(json::Type type, const json::Value& value, const std::string& path);
+[[noreturn]] void refuseAsList(const json::Value& value, const std::string& path, const json::Object& elementSchema);
 
 /// An array; `bind` gives the Binding of one element.
 template <class T, class Bind>
 Binding list(std::vector<T>& member, Bind bind) {
     return {[&member, bind](const json::Value& array, const std::string& path) {
-                expect(json::Type::array, array, path);
+                if (T defaults{}; !array.isArray()) {
+                    refuseAsList(array, path, bind(defaults).schema(false));
+                }
                 for (const json::Value& element : array) {
                     const std::string elementPath = concat(path, '[', member.size(), ']');
                     bind(member.emplace_back()).read(element, elementPath);

@@ -150,7 +150,13 @@ std::string suggestion(std::string_view wrong, const std::vector<std::string_vie
     };
     const auto nearest =
         std::min_element(names.begin(), names.end(), [&](auto a, auto b) { return distance(a) < distance(b); });
-    return nearest == names.end() ? "" : concat("; did you mean \"", *nearest, "\"?");
+    if (nearest == names.end() || nearest->empty()) {
+        return "";
+    }
+    if (2 * distance(*nearest) <= std::max(wrong.size(), nearest->size()) || names.size() == 1) {
+        return concat("; did you mean \"", *nearest, "\"?");
+    }
+    return concat("; the names here are ", excerpt(join(names, ", "), 600));
 }
 
 }  // namespace epc

@@ -90,7 +90,7 @@ std::string excerpt(std::string_view text, size_t limit = 80);
 /// "line 2, column 7", counting characters from 1.
 std::string lineAndColumn(std::string_view text, size_t offset);
 
-/// `; did you mean "Timeout"?` for the nearest of `names`; nothing if there are none.
+/// `; did you mean "Timeout"?` for the nearest of `names`, or all of them if none is near.
 std::string suggestion(std::string_view wrong, const std::vector<std::string_view>& names);
 
 }  // namespace epc

@@ -19,19 +19,24 @@ Binding forPlugin(json::Document& member, std::string_view object, std::string_v
             }};
 }
 
+std::vector<std::string> secretNamesOf(const CatalogueEntry& entry) {
+    const json::Value& secret = entry.auth["Secret"];
+    std::vector<std::string> names(secret.isString() ? 1 : 0, secret.text());
+    for (const json::Value& byMethod : secret) {
+        if (byMethod.isString()) {
+            names.push_back(byMethod.text());
+        }
+    }
+    return names;
+}
+
 void checkEndpoint(const CatalogueEntry& entry, const std::string& path) {
     if (entry.url.empty() && entry.path().empty()) {
         throw ErrorAt(path, "needs Url, or Company and Slug");
     }
-    const json::Value& secret = entry.auth["Secret"];
-    const auto check = [&](const json::Value& name) {
-        if (name.isString() && !isSecretName(name.text())) {
-            throw ErrorAt(path + ".Auth.Secret", "must name the secret, as env:NAME or file:PATH, and not hold it");
-        }
-    };
-    check(secret);
-    for (const json::Value& byMethod : secret) {
-        check(byMethod);
+    const std::vector<std::string> names = secretNamesOf(entry);
+    if (!std::all_of(names.begin(), names.end(), isSecretName)) {
+        throw ErrorAt(path + ".Auth.Secret", "must name the secret, as env:NAME or file:PATH, and not hold it");
     }
 }
 
@@ -139,6 +144,19 @@ AgentFile AgentFile::read(const std::string& path) {
         throw Error(concat(path, ": ", error.what()));
     }
     return agent;
+}
+
+std::vector<std::string> AgentFile::credentialFiles() const {
+    std::vector<std::string> files;
+    for (const CatalogueEntry& entry : endpoints) {
+        for (const json::Value& file : *entry.tls) {
+            files.push_back(locate(file.text()));
+        }
+        for (const std::string& name : secretNamesOf(entry)) {
+            files.push_back(name.starts_with("file:") ? locate(name.substr(name.find(':') + 1)) : "");
+        }
+    }
+    return files;
 }
 
 const CatalogueEntry* AgentFile::endpointFor(const json::Value& step) const {

@@ -53,6 +53,8 @@ struct AgentFile {
     const CatalogueEntry* endpointFor(const json::Value& step) const;
     /// A file name of the agent file's, from the working directory.
     std::string locate(const std::string& file) const { return file.empty() ? file : (folder / file).string(); }
+    /// The files that hold the endpoints' secrets and certificates.
+    std::vector<std::string> credentialFiles() const;
 
     std::string path;
     std::filesystem::path folder;

@@ -78,8 +78,7 @@ LocalBase unstartedPlatform() {
     return {"http://127.0.0.1", "new"};
 }
 
-Summary run(RunFlags& flags, Console& console, const std::stop_token& stop) {
-    const AgentFile agent = AgentFile::read(flags.agent);
+Summary run(RunFlags& flags, const AgentFile& agent, Console& console, const std::stop_token& stop) {
     const auto library = loadConnector(flags.pluginDirectory, console);
     Watcher watcher{.log = [&](std::string_view level, std::string_view message) { console.log(level, message); },
                     .progress = [&](uint64_t rows, uint64_t errors,
@@ -105,13 +104,22 @@ int runCommand(const Arguments& arguments, Console& console) {
                    "2 refused before anything was sent, 3 finished with tolerated errors, 75 the state is in use, 130 "
                    "cancelled.\n");
     const std::stop_token stop = watchInterrupts();
-    checkFilesAreDistinct(flags.agent, flags.job);
+    AgentFile agent{flags.agent};
+    std::exception_ptr refusal;
+    try {
+        agent = AgentFile::read(flags.agent);
+    } catch (const Error&) {
+        refusal = std::current_exception();  // it goes into the summary too
+    }
+    checkFilesAreDistinct(agent, flags.job);
     // Opened now, so that a wrong path shows before anything is sent, and an old summary can't pass for this run's.
     File summaryFile = flags.job.summary.empty() ? File() : File(flags.job.summary, O_WRONLY | O_CREAT | O_TRUNC);
     Summary summary;
-    std::exception_ptr refusal;
     try {
-        summary = run(flags, console, stop);
+        if (refusal) {
+            std::rethrow_exception(refusal);
+        }
+        summary = run(flags, agent, console, stop);
         if (summary.hasFailed()) {
             console.print("error: " + summary.error);
         }

@@ -216,12 +216,12 @@ private:
         if (split(index).filled == 1 && !hasValue(split(index)) && index > 1) {
             return index;
         }
-        if (split(0).filled != 1 || !hasSeveralWords(0) || !sample_.has(2) || sample_[2].afterBlank ||
-            split(1).filled != 1 || hasValue(split(1))) {
+        if (split(0).filled != 1 || !sample_.has(2) || (!hasSeveralWords(0) && !sample_[1].afterBlank) ||
+            sample_[2].afterBlank || split(1).filled != 1 || hasValue(split(1))) {
             return 0;
         }
         const bool isMarked = sample_[1].afterBlank || isComment(0);
-        if (isMarked && plainlyStartsTable(1)) {
+        if (isMarked && hasSeveralWords(0) && plainlyStartsTable(1)) {
             return 1;
         }
         if ((isMarked || plainlyStartsTable(1)) && !knowsDelimiter()) {

@@ -91,7 +91,7 @@ Feeder::Result Feeder::take(Chunk& chunk) {
     } catch (const std::runtime_error& error) {
         fault_ = error.what();
         ended_ = true;
-        chunk = {{"\"\"\n", 1, fault_}};
+        chunk = {{"\"\"\n", 1, fault_}, 0, "", true};
         return Result::rows;
     }
 }

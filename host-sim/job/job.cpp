@@ -17,6 +17,28 @@ bool isSameFile(const std::string& a, const std::string& b) {
            fs::weakly_canonical(fs::absolute(a), missing) == fs::weakly_canonical(fs::absolute(b), missing);
 }
 
+bool fitsPattern(const std::string& file, const std::string& pattern) {
+    if (file.empty() || pattern.empty()) {
+        return false;
+    }
+    std::error_code missing;
+    const std::string name = fs::weakly_canonical(fs::absolute(file), missing);
+    const std::string shape = fs::weakly_canonical(fs::absolute(pattern), missing);
+    size_t at = 0;
+    for (std::string_view rest = shape; !rest.empty() && at < name.size();) {
+        const bool isNumber = rest.starts_with("{row}") || rest.starts_with("{page}");
+        if (isNumber ? !isDigit(name[at]) : name[at] != rest.front()) {
+            return false;
+        }
+        at = isNumber ? std::min(name.find_first_not_of("0123456789", at), name.size()) : at + 1;
+        rest.remove_prefix(isNumber ? rest.find('}') + 1 : 1);
+        if (rest.empty()) {
+            return at == name.size();
+        }
+    }
+    return false;
+}
+
 void refuseIf(bool condition, const char* cause) {
     if (condition) {
         throw Error(cause);
@@ -61,17 +83,20 @@ void checkCombination(const JobSetup& setup) {
 
 }  // namespace
 
-void checkFilesAreDistinct(const std::string& agentFile, const JobOptions& options) {
+void checkFilesAreDistinct(const AgentFile& agent, const JobOptions& options) {
     const auto orStandardInput = [](const std::string& path) { return path == "-" ? "/dev/stdin" : path; };
     const FileMark followed = options.follow.empty() ? FileMark() : State::read(options.follow).output;
     std::vector<std::pair<std::string_view, std::string>> used = {
         {"the step", options.stepFile},
-        {"--agent", agentFile},
+        {"--agent", agent.path},
         {"--input", orStandardInput(options.input)},
         {"--replay", orStandardInput(options.replay)},
         {"--follow", options.follow},
         {"the output that --follow reads", followed.path.empty() ? "" : locateFrom(options.follow, followed)},
         {"--schema", options.schema}};
+    for (const std::string& file : agent.credentialFiles()) {
+        used.emplace_back("a secret or certificate", file);
+    }
     const std::pair<std::string_view, std::string> written[] = {{"--state", options.state},
                                                                 {"--output", options.output},
                                                                 {"--rejects", options.rejects},
@@ -79,8 +104,8 @@ void checkFilesAreDistinct(const std::string& agentFile, const JobOptions& optio
                                                                 {"--save-content", options.saveContent}};
     for (const auto& [flag, path] : written) {
         for (const auto& [other, otherPath] : used) {
-            if (isSameFile(path, otherPath)) {
-                throw Error(concat(flag, " and ", other, " are the same file, ", path));
+            if (isSameFile(path, otherPath) || (flag == "--save-content" && fitsPattern(otherPath, path))) {
+                throw Error(concat(flag, " and ", other, " are the same file, ", otherPath));
             }
         }
         used.emplace_back(flag, path);

@@ -14,6 +14,6 @@ Summary runJob(const host::Library& library, const AgentFile& agent, const JobOp
 void validateJob(const host::Library& library, const AgentFile& agent, const JobOptions& options);
 
 /// Throws Error if a file that the job writes is one that it reads, or is written twice.
-void checkFilesAreDistinct(const std::string& agentFile, const JobOptions& options);
+void checkFilesAreDistinct(const AgentFile& agent, const JobOptions& options);
 
 }  // namespace epc::sim

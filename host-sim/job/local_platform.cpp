@@ -93,7 +93,7 @@ platform::JobResult LocalPlatform::run(const std::string& name, JobOptions& opti
     watcher.log = [&](std::string_view level, std::string_view message) { log_(level, concat(name, ": ", message)); };
     Summary summary;
     try {
-        checkFilesAreDistinct(agent_.path, options);
+        checkFilesAreDistinct(agent_, options);
         summary = runJob(library_, agent_, options, watcher);
     } catch (const std::runtime_error& error) {
         summary = Summary::refusal(error.what());

@@ -85,9 +85,7 @@ private:
     }
 
     void pump(host::Connector& connector, Responder& responder, RowRun& run) {
-        const bool readable = run.row.problem.empty();
-        connector.feed(readable ? run.row.lines : run.row.problem,
-                       EPC_INPUT_END | (readable ? 0 : EPC_INPUT_UNREADABLE), run.row.label, run.row.key);
+        run.row.feedTo(connector, EPC_INPUT_END);
         while (true) {
             responder.deliver();
             const host::Event event = connector.next(responder.isBusy() ? 1 : 1000);
@@ -116,7 +114,7 @@ private:
         constexpr size_t mostAheadPerThread = 64;
         std::unique_lock lock(mutex_);
         if (finished) {
-            judge(finished->summary);
+            judge(*finished);
             waiting_.emplace(finished->position, std::move(*finished));
             for (; !waiting_.empty() && waiting_.begin()->first == nextToWrite_; ++nextToWrite_) {
                 write(waiting_.extract(waiting_.begin()).mapped());
@@ -147,7 +145,12 @@ private:
     }
 
     /// Each run has a budget of its own, so the step's holds across the runs only because it is applied here.
-    void judge(const Summary& run) {
+    void judge(const RowRun& finished) {
+        constexpr int mostDeniedInARow = 10;
+        const Summary& run = finished.summary;
+        const std::string status =
+            finished.reject.empty() ? "" : json::Document(finished.reject, SIZE_MAX)["Response"]["StatusCode"].text();
+        deniedInARow_ = status == "401" || status == "403" ? deniedInARow_ + 1 : 0;
         total_.count(run);
         hasErrors_ = hasErrors_ || run.status != "FinishedSuccess";
         if (!run.hasFailed() || total_.hasFailed()) {
@@ -160,7 +163,7 @@ private:
                                                                        : "";
         const int64_t accepted =
             toNumber<int64_t>(setup_.step["ErrorHandling"][budget]["AcceptanceNumber"].raw).value_or(1);
-        if (++errors_[budget] == accepted) {
+        if (++errors_[budget] == accepted || deniedInARow_ == mostDeniedInARow) {
             total_.fail(run.status, run.errorKind, run.error);
         }
     }
@@ -215,6 +218,7 @@ private:
     std::map<std::string_view, int64_t> errors_;
     std::optional<Summary> firstFailure_;
     Summary total_;
+    int deniedInARow_ = 0;
     bool hasErrors_ = false;
     bool sawAllRows_ = false;
 };

@@ -1,6 +1,7 @@
 #include "job/result_file.hpp"
 
 #include <fcntl.h>
+#include <poll.h>
 #include <sys/stat.h>
 #include <unistd.h>
 
@@ -27,12 +28,37 @@ bool FileMark::holdsFor(const File& file) const {
     return file.size() >= length && fingerprintOf(file, length) == fingerprint;
 }
 
+ResultFile::ResultFile(File file, std::stop_token stop) : file_(std::move(file)), stop_(std::move(stop)) {
+    // A pipe is opened anew, since making the shared one non-blocking would affect whoever else writes to it.
+    if (struct stat status{}; ::fstat(file_.descriptor(), &status) == 0 && S_ISFIFO(status.st_mode)) {
+        const std::string self = "/proc/self/fd/" + std::to_string(file_.descriptor());
+        if (const int own = ::open(self.c_str(), O_WRONLY | O_NONBLOCK | O_CLOEXEC); own >= 0) {
+            ::dup3(own, file_.descriptor(), O_CLOEXEC);
+            ::close(own);
+        }
+    }
+}
+
+void ResultFile::send(std::string_view bytes) {
+    constexpr int patienceMs = 150;
+    while (!bytes.empty()) {
+        bytes.remove_prefix(file_.writeSome(bytes));
+        pollfd room{file_.descriptor(), POLLOUT};
+        const bool wasStopped = stop_.stop_requested();
+        if (!bytes.empty() && (hasStalled_ || (::poll(&room, 1, patienceMs) == 0 && wasStopped))) {
+            hasStalled_ = true;
+            throw std::system_error(EAGAIN, std::generic_category(),
+                                    "output is lost, since nobody reads " + file_.name());
+        }
+    }
+}
+
 void ResultFile::write(std::string_view bytes) {
     constexpr size_t full = 32 << 10;
     isCommitted_ = false;
     if (bytes.size() >= full) {
         flush();
-        file_.write(bytes);
+        send(bytes);
     } else if ((buffer_ += bytes).size() >= full) {
         flush();
     }
@@ -40,7 +66,7 @@ void ResultFile::write(std::string_view bytes) {
 
 void ResultFile::flush() {
     try {
-        file_.write(buffer_);
+        send(buffer_);
     } catch (...) {
         buffer_.clear();  // part of it may be in the file
         throw;

@@ -1,5 +1,6 @@
 #pragma once
 
+#include <stop_token>
 #include <string>
 
 #include "support/file.hpp"
@@ -22,7 +23,8 @@ struct FileMark {
 class ResultFile {
 public:
     ResultFile() = default;
-    explicit ResultFile(File file) : file_(std::move(file)) {}
+    /// Once `stop` is requested, a reader that has stalled is no longer waited for.
+    ResultFile(File file, std::stop_token stop);
 
     bool isOpen() const { return file_.isOpen(); }
     bool isDirty() const { return !buffer_.empty(); }
@@ -34,7 +36,11 @@ public:
     FileMark commit(const std::string& path);
 
 private:
+    void send(std::string_view bytes);
+
     File file_;
+    std::stop_token stop_;
+    bool hasStalled_ = false;
     std::string buffer_;
     FileMark committed_;
     bool isCommitted_ = false;

@@ -19,6 +19,14 @@ File openResult(const std::string& path, bool appends) {
     return file;
 }
 
+void makeFolderOf(const std::filesystem::path& file) {
+    std::error_code problem;
+    std::filesystem::create_directories(std::filesystem::absolute(file).parent_path(), problem);
+    if (problem) {
+        throw std::system_error(problem, "--save-content: can't make the folder " + file.parent_path().string());
+    }
+}
+
 std::string filledIn(std::string pattern, std::string_view name, uint64_t number) {
     for (size_t at = 0; (at = pattern.find(name, at)) != std::string::npos;) {
         pattern.replace(at, name.size(), concat(number));
@@ -31,13 +39,16 @@ std::string filledIn(std::string pattern, std::string_view name, uint64_t number
 Results::Results(const JobOptions& options, const Watcher& watcher, std::string format)
     : options_(options), watcher_(watcher), format_(std::move(format)) {
     // A dry run changes no file.
+    if (const std::string& pattern = options.saveContent; !pattern.empty() && !options.dryRun) {
+        makeFolderOf(pattern.substr(0, pattern.find('{')) + "-");
+    }
     if (!options.output.empty() && !options.dryRun) {
-        output = ResultFile(openResult(options.output, !options.state.empty()));
+        output = ResultFile(openResult(options.output, !options.state.empty()), watcher.stop);
     } else if (!watcher.output) {
-        output = ResultFile(File::duplicate(STDOUT_FILENO, "standard output"));
+        output = ResultFile(File::duplicate(STDOUT_FILENO, "standard output"), watcher.stop);
     }
     if (!options.rejects.empty() && !options.dryRun) {
-        rejects = ResultFile(openResult(options.rejects, !options.state.empty()));
+        rejects = ResultFile(openResult(options.rejects, !options.state.empty()), watcher.stop);
     }
 }
 
@@ -73,7 +84,7 @@ void Results::writeNotSent(const Chunk& chunk, uint64_t firstRow, bool cancelled
                                    .textOrNull("Key", chunk.key)
                                    .str();
     uint64_t row = chunk.label > 0 ? chunk.label : firstRow;
-    for (std::string_view rest = chunk.lines; keepsRejects() && options_.state.empty() && !rest.empty();) {
+    for (std::string_view rest = chunk.lines; listsNotSent() && !rest.empty();) {
         writeReject(reject, row++, takeLine(rest));
     }
 }
@@ -81,7 +92,7 @@ void Results::writeNotSent(const Chunk& chunk, uint64_t firstRow, bool cancelled
 void Results::writeContent(const host::Event& piece, uint64_t row) {
     if (!content_.isOpen()) {
         const std::filesystem::path path = filledIn(filledIn(options_.saveContent, "{row}", row), "{page}", piece.id);
-        std::filesystem::create_directories(std::filesystem::absolute(path).parent_path());
+        makeFolderOf(path);
         content_ = File(path.string() + ".part", O_WRONLY | O_CREAT | O_TRUNC);
     }
     content_.write(piece.bytes());
@@ -114,7 +125,7 @@ bool Results::flushSoon() {
 }
 
 void accountForTheRest(Feeder& feeder, uint64_t nextRow, Results& results, const Watcher& watcher, Summary& summary) {
-    // A pipe may never end. After a cancel, or with no rejects to list its rows in, it gets only a moment.
+    // Rows that would only be counted aren't worth keeping a cancel waiting, and a pipe may never end.
     const auto momentEnds = std::chrono::steady_clock::now() + std::chrono::milliseconds(200);
     Chunk chunk;
     for (Feeder::Result result{}; (result = feeder.take(chunk)) != Feeder::Result::ended;) {
@@ -123,8 +134,8 @@ void accountForTheRest(Feeder& feeder, uint64_t nextRow, Results& results, const
             nextRow += chunk.count;
             summary.notSent += chunk.count;
         }
-        const bool waitsForEnd = !feeder.isPipe() || (results.keepsRejects() && !watcher.stop.stop_requested());
-        if (!waitsForEnd && std::chrono::steady_clock::now() > momentEnds) {
+        const int reasonsToHurry = !results.listsNotSent() + feeder.isPipe() + watcher.stop.stop_requested();
+        if (reasonsToHurry >= 2 && std::chrono::steady_clock::now() > momentEnds) {
             watcher.log("warning",
                         concat("the input wasn't read past row ", nextRow - 1, ", and the rest isn't counted"));
             break;

@@ -23,6 +23,8 @@ public:
     void writeContent(const host::Event& piece, uint64_t row);
 
     bool keepsRejects() const { return rejects.isOpen(); }
+    /// With a state, rows that weren't sent are left for the next run instead.
+    bool listsNotSent() const { return keepsRejects() && options_.state.empty(); }
     bool isDirty() const { return output.isDirty() || rejects.isDirty(); }
     void flush();
     /// Flushes unless it has just done so, so that slow rows show at once and fast ones share a write. Returns whether

@@ -117,20 +117,25 @@ private:
 
     void take(std::string_view line) {
         ++count_;
-        const auto refuse = [&](std::string_view cause) {
-            return Error(concat("--replay: ", file.name(), ", reject ", count_, ": ", cause));
+        // A slip in mending one line is that row's problem, unless nothing says that this is a rejects file at all.
+        const auto refuse = [&](std::string_view cause, bool isForeign) {
+            const std::string problem = concat("--replay: ", file.name(), ", reject ", count_, ": ", cause);
+            if (isForeign) {
+                throw Error(problem);
+            }
+            add({{json::quote(line) + '\n', 1, problem}});
         };
         try {
             reject_.parse(line, 2 * deepestRow);
         } catch (const SyntaxError& error) {
-            throw refuse(error.what());
+            return refuse(error.what(), false);
         }
         const std::string outcome = reject_["Outcome"].text();
         if (countIn(reject_["Row"]) == 0 || reject_->find("Input") == nullptr ||
             (outcome != "rejected" && outcome != "unknown" && outcome != "not-sent")) {
-            throw refuse("it needs Row, Outcome and Input, as --rejects writes them");
+            return refuse("it needs Row, Outcome and Input, as --rejects writes them", count_ == 1);
         }
-        if (const json::Value& format = reject_["Format"]; count_ == 1 && !format.isNull()) {
+        if (const json::Value& format = reject_["Format"]; !std::exchange(sawReject_, true) && !format.isNull()) {
             schema = format["Schema"].isNull() ? "" : format["Schema"].raw;
             textCells = format["TextCells"].isTrue();
             decimal = format["Decimal"].isNull() ? "" : format["Decimal"].text();
@@ -192,10 +197,16 @@ private:
     std::vector<Chunk> badRows_;
     std::string openKey_;
     uint64_t count_ = 0;
+    bool sawReject_ = false;
     bool ended_ = false;
 };
 
 }  // namespace
+
+void Chunk::feedTo(host::Connector& connector, uint32_t flags) const {
+    flags |= (problem.empty() ? 0 : uint32_t{EPC_INPUT_UNREADABLE}) | (isFatal ? uint32_t{EPC_INPUT_FATAL} : 0);
+    connector.feed(problem.empty() ? lines : problem, flags, label, key);
+}
 
 std::string Chunk::takeFirst(uint64_t rows) {
     std::string taken(firstLines(lines, rows));

@@ -2,6 +2,7 @@
 
 #include <memory>
 
+#include "endpoint_connector.hpp"
 #include "input/row_reader.hpp"
 #include "job/job_options.hpp"
 
@@ -11,7 +12,10 @@ struct Chunk : Rows {
     /// For replayed rows: the number that the first had, and their call's idempotency key.
     uint64_t label = 0;
     std::string key;
+    /// The problem spoils the rest of the input.
+    bool isFatal = false;
 
+    void feedTo(host::Connector& connector, uint32_t flags = 0) const;
     /// Drops the first rows, and returns their lines.
     std::string takeFirst(uint64_t rows);
 };

@@ -48,7 +48,8 @@ public:
         }
         guarded([&] { finish(summary); });
         if (!hostFault_.empty()) {
-            summary.fail("FailedConnector", "host", hostFault_);
+            summary.fail(watcher_.stop.stop_requested() ? "FailedCancelledByUser" : "FailedConnector", "host",
+                         hostFault_);
         }
         return summary;
     }
@@ -110,9 +111,7 @@ private:
         if (result == Feeder::Result::ended) {
             connector_.feed({}, EPC_INPUT_END);
         } else if (result == Feeder::Result::rows) {
-            const bool readable = chunk.problem.empty();
-            connector_.feed(readable ? chunk.lines : chunk.problem, readable ? 0 : EPC_INPUT_UNREADABLE, chunk.label,
-                            chunk.key);
+            chunk.feedTo(connector_);
             nextRow_ += chunk.count;
             if (retains()) {
                 retained_.add(std::move(chunk));

@@ -100,7 +100,7 @@ epc_status epc_feed(epc_handle* handle, const epc_input* input) {
         whole(input);
         bytes(input->data, input->data_size);
         bytes(input->key, input->key_size);
-        if ((input->flags & ~uint32_t{EPC_INPUT_END | EPC_INPUT_UNREADABLE}) != 0) {
+        if ((input->flags & ~uint32_t{EPC_INPUT_END | EPC_INPUT_UNREADABLE | EPC_INPUT_FATAL}) != 0) {
             throw Misuse(EPC_BAD_ARGUMENT, "the input has a flag that this version doesn't know");
         }
         handle->feed(*input);

@@ -19,6 +19,21 @@ http::Options clientOptions(const step::Configuration& configuration, SecretMask
     return options;
 }
 
+/// Some put a credential into the URL or a header, and not into Auth. It is masked all the same.
+void noteInlineCredentials(const http::Url& url, const std::vector<step::Pair>& headers, SecretMask& secrets) {
+    const std::string prefix = concat(Credential::queryName, '=');
+    for (const std::string_view pair : split(std::string_view(url.target).substr(url.target.find('?') + 1), '&')) {
+        secrets.add(pair.starts_with(prefix) ? pair.substr(prefix.size()) : "");
+    }
+    for (const step::Pair& header : headers) {
+        const std::string value = header.value->text();
+        if (equalsIgnoringCase(header.key, "Authorization") && header.value->isString() &&
+            value.find('$') == std::string::npos) {
+            secrets.add(value.substr(value.rfind(' ') + 1));
+        }
+    }
+}
+
 }  // namespace
 
 Session::Session(io::Loop& loop, step::Configuration given)
@@ -29,6 +44,8 @@ Session::Session(io::Loop& loop, step::Configuration given)
       client(loop, clientOptions(configuration, secrets)),
       throttle(loop, plan->step().rateLimit),
       authenticator(loop, configuration.endpoint.auth) {
+    noteInlineCredentials(endpoint, configuration.endpoint.headers, secrets);
+    noteInlineCredentials(endpoint, plan->step().headers, secrets);
     const step::Input& input = configuration.input;
     if (!input.schema->isNull()) {
         schema.emplace(*input.schema, "Input.Schema",
@@ -48,6 +65,7 @@ Context::Context(Session& session, step::RunOptions given)
     : session(session),
       options(std::move(given)),
       parameters(session.planFor(*options.parameters).parameters.resolve(*options.parameters, options.spareParameters)),
+      outbox(tempDirectory()),
       questions(outbox, session.lastQuestion) {
     if (!options.taskRunId.empty()) {
         taskRunHeader = concat("int-parent-taskrun-id: ", options.taskRunId, "\r\n");
@@ -83,10 +101,12 @@ void Context::stop() {
     session.loop.wakeAll();
 }
 
-Failure Context::stopped(Outcome outcome) const {
+Failure Context::stopped(Outcome outcome, std::string_view when) const {
     return {Failure::Kind::stopped, outcome,
-            concat(cancelled ? "the run was cancelled " : "the run had failed ",
-                   outcome == Outcome::notSent ? "before this was sent" : "while this was under way")};
+            concat(cancelled ? "the run was cancelled " : "the run had failed ", !when.empty() ? when
+                                                                                 : outcome == Outcome::notSent
+                                                                                     ? "before this was sent"
+                                                                                     : "while this was under way")};
 }
 
 }  // namespace epc::flow

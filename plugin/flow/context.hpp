@@ -75,7 +75,8 @@ struct Context {
     void log(std::string_view level, std::string_view message);
     /// Starts no more work.
     void stop();
-    Failure stopped(Outcome outcome) const;
+    /// `when` completes "the run was cancelled", if the outcome doesn't say enough.
+    Failure stopped(Outcome outcome, std::string_view when = {}) const;
 
     Session& session;
     step::RunOptions options;

@@ -51,6 +51,7 @@ void endRow(const step::Step& step, const CallInfo& call, int64_t attempts, Outp
 
 /// Throws Error unless the body is valid in the format.
 void check(Answer& answer, OutputFormat format) {
+    answer.checkUnpacked();
     if (format == OutputFormat::text) {
         answer.text();
     } else if (format == OutputFormat::json) {
@@ -87,7 +88,7 @@ void writeOutput(Context& context, const step::CallPlan& plan, Answer& answer, c
     const step::Step& step = plan.step;
     // An error page or a redirect tends to quote the request. A success is the user's data, and stays as it is.
     if (!answer.response.isSuccess() && !context.session.secrets.empty()) {
-        answer.maskAll(static_cast<uint64_t>(context.limits().parsedBytes));
+        answer.maskAll();
     } else if (context.session.authenticator.usesQuery()) {
         answer.maskHeaders();  // Location and Link repeat the query
     }
@@ -135,7 +136,7 @@ std::string rejectedResponse(Context& context, Answer& answer) {
 void writeRehearsal(const Context& context, step::Call& call, const CallRules& rules, const CallInfo& info,
                     Output& out) {
     const Credential credential = context.session.authenticator.masked();
-    std::string url = call.url.str();
+    std::string url = context.session.secrets(call.url.str());
     if (!credential.queryToken.empty()) {
         append(url, url.find('?') == std::string::npos ? '?' : '&', Credential::queryName, '=', credential.queryToken);
     }
@@ -143,6 +144,7 @@ void writeRehearsal(const Context& context, step::Call& call, const CallRules& r
            R"(","Url":)", json::quote(url), R"(,"Headers":[)");
     std::string headers = concat(call.openHeaders, call.bodyHeaders);
     appendHomeHeaders(headers, context, call, rules, credential);
+    headers = context.session.secrets(headers);
     for (std::string_view rest = headers; !rest.empty();) {
         const std::string_view line = takeLine(rest);
         const size_t colon = line.find(':');

@@ -9,8 +9,8 @@ namespace epc::http {
 /// One try at an exchange, with its deadline.
 class Attempt {
 public:
-    Attempt(io::Fiber& fiber, double timeout)
-        : fiber(fiber), timeout(timeout), deadline_(fiber, timeout, io::Clock::working), outside_(fiber.loop) {}
+    Attempt(io::Fiber& fiber, double timeout, double spent)
+        : fiber(fiber), timeout(timeout), deadline_(fiber, timeout - spent, io::Clock::working), outside_(fiber.loop) {}
 
     /// Throws if the attempt must end. `stage` completes "timed out while ...".
     void check(std::string_view stage) const {

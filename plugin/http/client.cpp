@@ -12,6 +12,9 @@ namespace {
 // can't be repeated stays clear of that race. Longer silence may have made a firewall forget the connection.
 constexpr double longestIdleForUnrepeatable = 0.9;
 constexpr double longestIdle = 30;
+// Some servers and proxies close after each answer without saying so. Until one has shown that it doesn't, such a
+// request gives the close this long to arrive.
+constexpr double probation = 0.025;
 constexpr size_t mostSites = 16;
 
 std::unique_ptr<Connection> takeIdle(Site& site, double now, bool repeatable) {
@@ -69,11 +72,18 @@ Client::~Client() = default;
 
 io::Task<> Client::exchange(io::Fiber& fiber, const Request& request, Response& response) {
     io::Loop& loop = fiber.loop;
-    Attempt attempt(fiber, request.timeout);
+    Attempt attempt(fiber, request.timeout, request.spent);
+    response.status = 0;
     const double startedAt = loop.now();
     const double hostTimeBefore = startedAt - loop.now(io::Clock::working);
     const std::shared_ptr<Site> site = pool_->siteOf(request.url.origin);
     std::unique_ptr<Connection> connection = takeIdle(*site, startedAt, request.repeatable);
+    if (connection && !request.repeatable && !site->keepsAlive) {
+        site->keepsAlive = co_await connection->staysQuiet(attempt, connection->idleSince + probation - startedAt);
+        if (!site->keepsAlive) {
+            connection.reset();
+        }
+    }
     bool sentBefore = false;
     while (true) {
         const bool reused = connection != nullptr;
@@ -88,6 +98,7 @@ io::Task<> Client::exchange(io::Fiber& fiber, const Request& request, Response& 
         } catch (TransportError& error) {
             pool_->requestsSent += attempt.sent ? 1 : 0;
             error.sent = sentBefore || attempt.sent;
+            error.status = response.status >= 200 ? response.status : 0;
             const bool wasStale =
                 reused && error.cause == TransportError::Cause::connection && !connection->wasAnswered();
             if (!wasStale || (attempt.sent && !request.repeatable)) {
@@ -101,7 +112,12 @@ io::Task<> Client::exchange(io::Fiber& fiber, const Request& request, Response& 
     if (const auto session = connection->takeTlsSession()) {
         site->tlsSession = session;
     }
-    if (connection->isReusable()) {
+    // A proxy that is asked in plain HTTP is believed only if it says so.
+    const bool isViaProxy = pool_->options.proxy && !site->origin.secure;
+    if (!site->keepsAlive && connection->isReusable()) {
+        site->keepsAlive = equalsIgnoringCase(response.headers.find("Connection").value_or(""), "keep-alive");
+    }
+    if (connection->isReusable() && (site->keepsAlive || !isViaProxy)) {
         // The answer may have come while the host was away, so that time counts as idle.
         connection->idleSince = loop.now(io::Clock::working) + hostTimeBefore;
         site->idle.push_back(std::move(connection));

@@ -248,6 +248,19 @@ bool Connection::isQuiet() {
     }
 }
 
+io::Task<bool> Connection::staysQuiet(Attempt& attempt, double seconds) {
+    const io::Alarm alarm(attempt.fiber, seconds, io::Clock::working);
+    while (isQuiet()) {
+        if (alarm.rung()) {
+            co_return true;
+        }
+        attempt.check("connecting");
+        readiness_.notify(attempt.fiber, io::Readiness::read);
+        co_await attempt.fiber.park();
+    }
+    co_return false;
+}
+
 Poco::Net::Session::Ptr Connection::takeTlsSession() {
     return tls_ && !std::exchange(sessionTaken_, true) ? tls_->currentSession() : nullptr;
 }

@@ -31,6 +31,7 @@ public:
     bool isReusable() const { return sentAll_ && parser_.keepsAlive(); }
     /// Whether the peer has neither closed this idle connection nor sent anything on it.
     bool isQuiet();
+    io::Task<bool> staysQuiet(Attempt& attempt, double seconds);
     /// For resuming, once an answer has been read; null on a plain connection and when asked again.
     Poco::Net::Session::Ptr takeTlsSession();
 

@@ -17,6 +17,8 @@ struct Site {
     /// Of the origin, or of the proxy.
     std::shared_ptr<io::NameLookup> lookup;
     Poco::Net::Session::Ptr tlsSession;
+    /// Whether it has said or shown that it keeps connections open.
+    bool keepsAlive = false;
     /// The most recently used is last.
     std::vector<std::unique_ptr<Connection>> idle;
 };

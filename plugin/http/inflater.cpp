@@ -31,6 +31,15 @@ void Inflater::inflate(std::string_view bytes, const std::function<void(std::str
     stream_.avail_in = static_cast<uInt>(bytes.size());
     char buffer[32 << 10];
     do {
+        // Some servers put a line break or padding after the last member.
+        while (hasMember_ && atEnd_ && stream_.avail_in > 0 &&
+               (*stream_.next_in == 0 || isSpace(static_cast<char>(*stream_.next_in)))) {
+            ++stream_.next_in;
+            --stream_.avail_in;
+        }
+        if (atEnd_ && stream_.avail_in == 0) {
+            return;
+        }
         if (atEnd_) {
             inflateReset(&stream_);
         }
@@ -42,6 +51,7 @@ void Inflater::inflate(std::string_view bytes, const std::function<void(std::str
                 concat("the compressed body is damaged: ", stream_.msg != nullptr ? stream_.msg : zError(result)));
         }
         atEnd_ = result == Z_STREAM_END;
+        hasMember_ = hasMember_ || atEnd_;
         consume({buffer, sizeof buffer - stream_.avail_out});
     } while (stream_.avail_in > 0 || (stream_.avail_out == 0 && !atEnd_));
 }

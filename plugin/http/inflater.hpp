@@ -26,6 +26,7 @@ private:
     bool gzip_;
     z_stream stream_{};
     bool started_ = false;
+    bool hasMember_ = false;
     bool atEnd_ = true;
 };
 

@@ -32,6 +32,8 @@ struct Request {
     /// The longest body to accept, and the name of that limit.
     uint64_t bodyLimit;
     std::string_view bodyLimitName;
+    /// The part of the timeout that earlier redirects have used.
+    double spent = 0;
 };
 
 /// A response's header fields, in their order, with repeated ones apart.
@@ -60,6 +62,8 @@ struct Response {
     Headers headers;
     /// With gzip or deflate undone.
     Spool body;
+    /// A compression that is still on the body.
+    std::string packedAs;
 
     bool isSuccess() const { return status / 100 == 2; }
     /// From Content-Type; empty if it names none.
@@ -87,6 +91,8 @@ public:
     Cause cause;
     /// Whether any byte of the request left.
     bool sent = false;
+    /// That of an answer which began, else 0.
+    int status = 0;
 };
 
 }  // namespace epc::http

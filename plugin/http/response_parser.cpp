@@ -38,6 +38,7 @@ public:
         response.status = 0;
         response.headers.clear();
         response.body.clear();
+        response.packedAs.clear();
         header_limit(std::numeric_limits<uint32_t>::max());
         body_limit(std::numeric_limits<uint64_t>::max());
         skip(request == nullptr);
@@ -56,9 +57,8 @@ private:
         }
         response_.headers.add(view(name), view(value));
         if (field == beast::http::field::content_encoding) {
-            const std::string coding = toLower(view(value));
-            if (coding == "gzip" || coding == "x-gzip" || coding == "deflate") {
-                inflater_.emplace(coding != "deflate");
+            for (const std::string_view coding : split(view(value), ',')) {
+                noteCoding(toLower(trim(coding)));
             }
         } else if (field == beast::http::field::transfer_encoding && !equalsIgnoringCase(view(value), "chunked") &&
                    !equalsIgnoringCase(view(value), "identity")) {
@@ -93,6 +93,17 @@ private:
     void on_request_impl(beast::http::verb, Text, Text, int, Code&) override {}
     void on_body_init_impl(const boost::optional<uint64_t>&, Code&) override {}
     void on_chunk_header_impl(uint64_t, Text, Code&) override {}
+
+    /// Other words, such as a charset's name, are a server's slip and no compression.
+    void noteCoding(const std::string& coding) {
+        const bool isOurs = coding == "gzip" || coding == "x-gzip" || coding == "deflate";
+        if (isOurs && !inflater_ && response_.packedAs.empty()) {
+            inflater_.emplace(coding != "deflate");
+        } else if (isOurs || coding == "br" || coding == "zstd" || coding == "compress") {
+            response_.packedAs = inflater_ || !response_.packedAs.empty() ? "several codings" : coding;
+            inflater_.reset();
+        }
+    }
 
     void store(std::string_view bytes) {
         checkSize(response_.body.size() + bytes.size());

@@ -135,7 +135,8 @@ Template Template::json(std::string_view source) {
     try {
         json::validate(split.sample);
     } catch (const SyntaxError& error) {
-        split.refuse(error.offset, concat("this can't give valid JSON: ", error.what()));
+        split.refuse(error.offset, concat("this can't give valid JSON: ", error.what(),
+                                          error.offset == 0 ? "; a body is JSON, or XML with DataContentType" : ""));
     }
     return std::move(split.result);
 }

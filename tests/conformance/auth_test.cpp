@@ -1,3 +1,4 @@
+#include <atomic>
 #include <barrier>
 
 #include "host.hpp"
@@ -170,4 +171,47 @@ TEST_CASE("without a token, no row is sent") {
     CHECK(api.count() == 0);
     CHECK(result.counts() == "0/0/0/2");
     CHECK_THAT(result.error(), Contains("no OAuth2 token") && Contains(cause) && !Contains("hunter2"));
+}
+
+TEST_CASE("a short secret is masked as a word, and not inside other data") {
+    Server server({reply(422, R"({"order":912345,"pin":"1234","url":"pin%3D1234&x_1234"})")});
+    Job job = authenticated(server, R"("Type":"bearer")", R"("OutputFormat":3,"ThrowErrorOnNonSuccessResponse":false)");
+    job.secrets["name"] = "1234";
+    CHECK(run(job).column("ContentJSON").at(0) == R"({"order":912345,"pin":"***","url":"pin%3D***&x_***"})");
+}
+
+TEST_CASE("a long error page is masked whole, wherever its pieces end") {
+    std::string body;
+    std::string masked;
+    for (int count = 0; count < 60'000; ++count) {
+        append(body, encodedSecret, count, ' ');
+        append(masked, "***", count, ' ');
+    }
+    Server server({reply(404, body)});
+    const Job job =
+        authenticated(server, R"("Type":"bearer")", R"("OutputFormat":2,"ThrowErrorOnNonSuccessResponse":false)");
+    CHECK((run(job).column("ContentText").at(0) == masked));
+}
+
+TEST_CASE("a token inside a redirect's own parameter doesn't reach another origin") {
+    Server other;
+    Server server(
+        {redirect(302, other.url("/login?next=%2F%3Faccess_token%3Dk9%252Fz%252BQ%253D%2526%25C3%25A9%2520x"))});
+    run(authenticated(server, R"("Type":"query")", R"("RequestType":"get")"));
+    CHECK(other.targets().at(0) == "/login?next=%2F%3Faccess_token%3D***");
+}
+
+TEST_CASE("a dry run masks a credential that stands in the URL or a header") {
+    const Result result = run({.step = R"("Headers":[{"key":"authorization","value":"Bearer hunter2-a"}])",
+                               .url = deadUrl() + "?a=1&access_token=hunter2%2Fb",
+                               .start = R"("DryRun":true)"});
+    CHECK_THAT(result.rows.at(0), Contains("access_token=***") && Contains("Bearer ***") && !Contains("hunter2"));
+}
+
+TEST_CASE("calls that waited for a token still keep to RateLimit") {
+    Server tokens({reply(429, "", "Retry-After: 100\r\n"), reply(200, R"({"access_token":"t"})")});
+    Server api;
+    Job job = withOAuth(api, tokens, R"("Concurrency":8,"RateLimit":0.1)");
+    job.rows = numberedRows(8);
+    CHECK(run(job).skippedSeconds() == Approx(180).margin(2));
 }

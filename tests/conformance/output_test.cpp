@@ -121,3 +121,16 @@ TEST_CASE("a large body comes in pieces that join up") {
     CHECK((answerWith(asJson, reply(200, json::quote(body))).column("ContentJSON") == Lines{body}));
     CHECK((answerWith(asText, reply(200, body + "\xFF")).column("Content") == Lines{toBase64(body + "\xFF")}));
 }
+
+TEST_CASE("a compression that isn't undone is never a silent success") {
+    const std::string packed = gzipped("abc");
+    const auto encodedAs = [&](const char* codings, const char* after = "") {
+        return answerWith(R"("OutputFormat":1)",
+                          reply(200, packed + after, concat("Content-Encoding: ", codings, "\r\n")));
+    };
+    CHECK(encodedAs("identity, gzip", "\r\n").column("Content") == Lines{toBase64("abc")});
+    CHECK(encodedAs("UTF-8").status() == "FinishedSuccess");
+    const Result result = encodedAs(GENERATE("br", "gzip, gzip", "gzip\r\nContent-Encoding: zstd"));
+    CHECK(result.column("Content") == Lines{toBase64(packed)});
+    CHECK(result.status() == "FinishedWithErrors");
+}

@@ -1,3 +1,7 @@
+#include <algorithm>
+#include <atomic>
+#include <utility>
+
 #include <netinet/in.h>
 #include <unistd.h>
 
@@ -151,6 +155,12 @@ TEST_CASE("if a pooled connection dies under a request, only a safe one is repea
     }
 }
 
+TEST_CASE("a server that closes after each answer without saying so costs no POST") {
+    Server server({Reply{reply(200).bytes, Then::close}});
+    CHECK(run({.url = server.url(), .rows = numberedRows(20)}).counts() == "20/0/0/0");
+    CHECK(server.connections() == 20);
+}
+
 TEST_CASE("a POST takes no connection that has been idle for a second") {
     // This server drops any second request on a connection, as one that closes it at that very moment would.
     Server server([seen = size_t{0}](const Request& request) mutable {
@@ -274,4 +284,13 @@ TEST_CASE("after a 303, only the GET is ever repeated") {
         {.step = R"("ErrorHandling":{"Functional":{"RetryNumber":2}})", .url = server.url(), .rows = numberedRows(1)});
     CHECK(server.targets() == Lines{"/", "/result", "/result", "/result"});
     CHECK(result.counts() == "0/0/1/0");
+}
+
+TEST_CASE("Timeout covers an attempt's redirects too") {
+    Server server([](const Request&) {
+        std::this_thread::sleep_for(std::chrono::milliseconds(40));
+        return redirect(302, "/");
+    });
+    CHECK_THAT(run({.step = get + R"(,"Timeout":0.2)", .url = server.url()}).error(),
+               Contains("timed out after 0.2 s"));
 }

@@ -111,10 +111,10 @@ class Workspace:
         """The flags for an agent file with this one endpoint."""
         return ["--agent", self.write("agent.json", {"Endpoints": [endpoint]})]
 
-    def peak_memory(self, *arguments: Any) -> int:
-        """Runs host-sim to success, and returns its peak resident memory in MiB."""
-        subprocess.run(["/usr/bin/time", "-f", "%M", "-o", "peak", HOST_SIM, *map(str, arguments)], cwd=self.folder,
-                       env=self.environment, stdout=subprocess.DEVNULL, check=True)
+    def peak_memory(self, *arguments: Any, code: int = 0) -> int:
+        """Runs host-sim to that exit code, and returns its peak resident memory in MiB."""
+        command = ["/usr/bin/time", "-q", "-f", "%M", "-o", "peak", HOST_SIM, *map(str, arguments)]
+        assert subprocess.call(command, cwd=self.folder, env=self.environment, stdout=subprocess.DEVNULL) == code
         return int(self.text("peak")) // 1024
 
     @contextlib.contextmanager

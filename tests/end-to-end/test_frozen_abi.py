@@ -35,7 +35,7 @@ def test_functions_and_structs_keep_their_types() -> None:
 
 def test_constants_keep_their_values() -> None:
     frozen = constants_of(FROZEN / "endpoint_connector.h")
-    assert len(frozen) == 19
+    assert len(frozen) == 20
     assert frozen <= constants_of(HEADER)
 
 

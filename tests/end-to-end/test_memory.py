@@ -73,3 +73,11 @@ def test_an_endless_head_is_refused(work: Workspace, start: bytes, filler: bytes
     with socket.create_server(("127.0.0.1", 0)) as listener:
         threading.Thread(target=serve, daemon=True).start()
         assert "MaxHeaderBytes" in work.run({}, "--url", f"http://127.0.0.1:{listener.getsockname()[1]}").stderr
+
+
+def test_tolerated_bad_rows_of_a_bulk_call_need_no_memory(work: Workspace, nginx: Nginx) -> None:
+    step = work.write("step.json", {"Data": "${input.A}", "ErrorHandling": {"Input": {"AcceptanceNumber": -1}}})
+    small, large = (work.peak_memory("run", step, "--url", nginx.url("plain", "/chunked?n=1"), "--bulk", "--input",
+                                     work.write("rows.jsonl", '{"A":1}\n{"B":2}\n' * count), code=3)
+                    for count in (3000, 300_000))
+    assert large <= small + SLACK

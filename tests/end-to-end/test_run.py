@@ -2,6 +2,7 @@
 import json
 import os
 import pty
+import select
 import signal
 import subprocess
 import threading
@@ -260,3 +261,44 @@ def test_a_terminal_shows_progress(work: Workspace, api: Api) -> None:
     shown = os.read(ours, 1 << 16).decode()
     assert all(part in shown for part in ("[#", " rows, ", "/s, ", " left, ", "2 errors", "FinishedWithErrors"))
     assert "\r" not in work.run(TOLERANT, "--url", api.url, rows=numbered(60)).stderr
+
+
+def test_a_slip_in_a_rejects_file_costs_only_its_row(work: Workspace, api: Api) -> None:
+    lines = [json.dumps({"Row": row["ID"], "Outcome": "rejected", "Input": row}) for row in numbered(3)]
+    work.write("mended", "\n".join([lines[0], lines[1].replace("}}", ",}}"), lines[2]]))
+    outcome = work.run(TOLERANT, "--url", api.url, "--replay", "mended", "--rejects", "rejects")
+    assert (outcome.code, api.bodies) == (3, [{"ID": 1}, {"ID": 3}])
+    assert "mended, reject 2" in work.json("rejects")["Error"]["Message"]
+
+
+def test_no_part_of_a_cut_file_goes_out_in_bulk(work: Workspace, api: Api) -> None:
+    outcome = work.run(TOLERANT, "--url", api.url, "--bulk", "--input", work.write("a.json", '[{"ID":1},{"ID"'))
+    assert (outcome.code, api.requests) == (1, [])
+
+
+@pytest.mark.parametrize("flags, message", [
+    (["--output", "token"], "a secret or certificate"), (["--summary", "token"], "a secret or certificate"),
+    (["--save-content", "in{row}.jsonl"], "--save-content and --input"),
+    (["--save-content", "token/{row}"], "--save-content: can't make the folder token")])
+def test_results_never_replace_what_the_run_reads(work: Workspace, api: Api, flags: list[str], message: str) -> None:
+    agent = work.agent(Url=api.url, Auth={"Type": "bearer", "Secret": {"post": "file:" + work.write("token", "t")}})
+    outcome = work.run({}, *agent, "--input", work.write("in1.jsonl", numbered(1)), *flags)
+    assert (outcome.code, api.requests, work.text("token")) == (2, [], "t")
+    assert message in outcome.stderr
+
+
+def test_ten_denials_stop_runs_for_each_row(work: Workspace, api: Api) -> None:
+    api.answer = lambda request: (401, {})
+    assert work.run(TOLERANT, "--url", api.url, "--per-row-runs", 1, rows=numbered(30)).code == 1
+    assert len(api.requests) == 10
+
+
+def test_a_cancel_doesnt_wait_for_a_reader_that_has_stalled(work: Workspace, api: Api) -> None:
+    api.answer = lambda request: (200, b"x" * 1_000_000)
+    process = work.start("run", work.write("step.json", "{}"), "--url", api.url, "--summary", "summary",
+                         "--input", work.write("in.jsonl", numbered(50)))
+    select.select([process.stdout], [], [])
+    process.terminate()
+    assert process.wait(timeout=60) == 130
+    assert work.json("summary")["Rows"]["Input"] == 50
+    assert "nobody reads standard output" in process.communicate()[1]

@@ -83,7 +83,7 @@ def test_a_token_server_that_quotes_the_login(work: Workspace, api: Api) -> None
     assert not leaks(outcome.stderr + work.text("rejects"))
 
 
-@pytest.mark.parametrize("name, cause", [(SECRET, "must name the secret"), ("env:NOT_SET", "NOT_SET is empty or not set"),
+@pytest.mark.parametrize("name, cause", [(SECRET, "must name the secret"), ("env:NOT_SET", "NOT_SET is empty or not"),
                                          ("file:missing", "can't open missing")])
 def test_a_secret_that_cant_be_had_is_a_refusal(work: Workspace, api: Api, name: str, cause: str) -> None:
     outcome = work.run({}, *work.agent(Url=api.url, Auth={"Type": "bearer", "Secret": name}), rows=[{}])

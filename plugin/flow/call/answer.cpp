@@ -44,6 +44,7 @@ std::string headerText(std::string_view value) {
 
 Answer::Answer(const step::Host& host, const SecretMask& secrets)
     : response{.body = Spool(host.tempDirectory)},
+      tempDirectory_(host.tempDirectory),
       limits_(host.limits),
       secrets_(secrets),
       decoded_(host.tempDirectory) {}
@@ -83,18 +84,31 @@ void Answer::maskAll(uint64_t bodyLimit) {
         return;
     }
     maskHeaders();
-    // Reading on past the limit finds a secret that the cut would split.
+    const Spool original = std::exchange(response.body, Spool(tempDirectory_));
     std::string scratch;
-    const std::string_view head = response.body.read(0, bodyLimit + 16 * SecretMask::longestSecret, scratch);
-    std::string masked = secrets_(head);
-    size_t end = std::min<uint64_t>(masked.size(), bodyLimit);
-    for (int back = 0; back < 3 && end < masked.size() && isUtf8Continuation(masked[end]); ++back) {
-        --end;
+    std::string held;
+    for (uint64_t offset = 0; offset < original.size() && response.body.size() < bodyLimit;) {
+        held = secrets_(held += original.read(offset, Spool::pieceSize, scratch));
+        offset += Spool::pieceSize;
+        // The end is held back, since a secret may go on in the next piece.
+        const size_t ready =
+            held.size() - (offset < original.size() ? std::min(held.size(), secrets_.longestForm()) : 0);
+        const bool isCut = ready > bodyLimit - response.body.size();
+        size_t end = isCut ? bodyLimit - response.body.size() : ready;
+        for (int back = 0; isCut && back < 3 && end > 0 && isUtf8Continuation(held[end]); ++back) {
+            --end;
+        }
+        response.body.append(std::string_view(held).substr(0, end));
+        held.erase(0, end);
+        offset = isCut ? original.size() : offset;
     }
-    masked.resize(end);
-    response.body.clear();
-    response.body.append(masked);
     reset();
+}
+
+void Answer::checkUnpacked() const {
+    if (!response.packedAs.empty() && !response.body.empty()) {
+        throw Error(concat("the body is compressed with ", response.packedAs, ", which the connector can't undo"));
+    }
 }
 
 void Answer::transcode(std::string_view name) try {
@@ -118,6 +132,7 @@ void Answer::transcode(std::string_view name) try {
 
 Spool& Answer::text() {
     if (text_ == nullptr) {
+        checkUnpacked();
         const std::string_view named = charset.empty() ? response.charset() : charset;
         const std::string_view name = named.empty() ? "UTF-8" : named;
         if (response.body.empty() || (namesUtf8(name) && isUtf8WithoutBom(response.body))) {

@@ -18,8 +18,10 @@ public:
     void replaceBody(std::string_view json);
     /// Hides secrets in the headers; or in those and in the body, which is cut to `bodyLimit`.
     void maskHeaders();
-    void maskAll(uint64_t bodyLimit);
+    void maskAll(uint64_t bodyLimit = UINT64_MAX);
 
+    /// Throws Error if the body is compressed in a way that wasn't undone.
+    void checkUnpacked() const;
     /// The body as UTF-8, with no BOM. Throws Error.
     Spool& text();
     /// The same if it is JSON or blank. Throws Error.
@@ -50,6 +52,7 @@ private:
     template <class Parse>
     void parsePayload(Parse parse);
 
+    std::string_view tempDirectory_;
     const step::Limits& limits_;
     const SecretMask& secrets_;
     Spool decoded_;

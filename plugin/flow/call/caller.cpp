@@ -40,12 +40,11 @@ public:
         answer_.redirectedTo = seeOther_;
         unfollowed_.clear();
         setback_ = {.sent = false};
+        double spent = 0;
+        bool outlivedCredential = false;
         for (int redirects = 0;;) {
             const bool atHome = url().origin == (rules_.isTokenRequest ? call_.url.origin : session_.endpoint.origin);
             const bool authenticates = atHome && !rules_.isTokenRequest;
-            if (!session_.throttle.isIdle() && !(rules_.urgent && context_.cancelled)) {
-                co_await session_.throttle.admit(fiber_, url().origin, stop());
-            }
             Authenticator::Held credential = authenticates ? session_.authenticator.current(method()) : nullptr;
             if (authenticates && !credential) {
                 Verdict verdict =
@@ -54,10 +53,21 @@ public:
                     co_return verdict;
                 }
             }
-            if (stop()) {
-                co_return context_.stopped(Outcome::notSent);
+            // After the credential, or the turns given out while a token is fetched would all go at once.
+            if (!session_.throttle.isIdle() && !(rules_.urgent && context_.cancelled)) {
+                co_await session_.throttle.admit(fiber_, url().origin, stop());
+                const Authenticator::Held newer = authenticates ? session_.authenticator.current(method()) : nullptr;
+                if (authenticates && !newer && !stop() && !std::exchange(outlivedCredential, true)) {
+                    continue;
+                }
+                credential = newer ? newer : credential;
             }
-            const http::Request request = prepare(atHome, credential.get());
+            if (stop()) {
+                co_return stoppedBeforeSending();
+            }
+            http::Request request = prepare(atHome, credential.get());
+            request.spent = spent;
+            const double startedAt = fiber_.loop.now(io::Clock::working);
             answer_.reset();
             try {
                 co_await session_.client.exchange(fiber_, request, answer_.response);
@@ -72,6 +82,7 @@ public:
             if (!followRedirect(redirects)) {
                 co_return std::nullopt;
             }
+            spent += fiber_.loop.now(io::Clock::working) - startedAt;
         }
     }
 
@@ -119,6 +130,7 @@ public:
         context_.log("warning",
                      concat(rules_.row > 0 ? concat("row ", rules_.row, ": ") : "", failure.message, "; retry ",
                             ++retries, " of ", decision.allowed, " in ", std::llround(decision.seconds * 1000), " ms"));
+        retried_ = failure.message;
         return decision.seconds;
     }
 
@@ -128,8 +140,7 @@ public:
         }
         if (doubtful_) {
             failure.outcome = Outcome::unknown;
-            failure.message =
-                failure.kind == Kind::stopped ? context_.stopped(Outcome::unknown).message : failure.message;
+
             failure.message += "; the server may have acted on it";
         }
         if (answer_.attempts > 1 && failure.kind != Kind::stopped) {
@@ -162,22 +173,19 @@ private:
             static const Credential none;
             appendHomeHeaders(headers_, context_, call_, rules_, credential != nullptr ? *credential : none);
         }
-        const http::Url* target = &url();
-        if (session_.authenticator.usesQuery()) {
-            // A link that the server made may hold the token already, even one that leads elsewhere.
-            withToken_ = url();
-            if (atHome || session_.secrets(withToken_.target) != withToken_.target) {
-                withToken_.removeParameter(Credential::queryName);
-            }
-            if (credential != nullptr && !credential->queryToken.empty()) {
-                withToken_.addParameter(Credential::queryName, credential->queryToken);
-            }
-            target = &withToken_;
+        // A link that the server made may hold a secret, even one that leads elsewhere.
+        const bool hasToken = credential != nullptr && !credential->queryToken.empty();
+        const bool wouldLeak = !atHome && session_.secrets(url().target) != url().target;
+        if (hasToken || wouldLeak) {
+            amended_ = url();
+            amended_.removeParameter(Credential::queryName);
+            hasToken ? amended_.addParameter(Credential::queryName, credential->queryToken)
+                     : void(amended_.target = session_.secrets(amended_.target));
         }
         const step::Limits& limits = context_.limits();
         const bool parseLimitHolds = rules_.isParsed && limits.parsedBytes < limits.responseBytes;
         return {method(),
-                *target,
+                hasToken || wouldLeak ? amended_ : url(),
                 headers_,
                 hasBody ? &call_.body : nullptr,
                 isRepeatable(),
@@ -186,15 +194,22 @@ private:
                 parseLimitHolds ? "MaxParsedBytes" : "MaxResponseBytes"};
     }
 
+    Failure stoppedBeforeSending() const {
+        return context_.stopped(Outcome::notSent, !retried_.empty()       ? "before a retry of: " + retried_
+                                                  : hasLeft_ || doubtful_ ? "while this was under way"
+                                                                          : "");
+    }
+
     Failure unanswered(const http::TransportError& error) {
         setback_.sent = error.sent;
         hasLeft_ = hasLeft_ || error.sent;
         doubtful_ = doubtful_ || (changesThings() && error.sent);
         if (error.cause == http::TransportError::Cause::interrupted) {
-            return context_.stopped(Outcome::notSent);
+            return error.sent ? context_.stopped(Outcome::notSent, "while this was under way") : stoppedBeforeSending();
         }
         return {Kind::technical, error.sent ? Outcome::rejected : Outcome::notSent,
-                concat(describe(method(), url()), ": ", error.what())};
+                concat(describe(method(), url()), ": ", error.what(),
+                       error.status > 0 ? concat("; its status was ", error.status) : "")};
     }
 
     /// Returns whether there is a new URL to ask.
@@ -250,8 +265,10 @@ private:
     /// After a 303 the call itself is done, and only this GET is ever repeated.
     std::optional<http::Url> seeOther_;
     std::string headers_;
-    http::Url withToken_;
+    http::Url amended_;
     std::string unfollowed_;
+    /// Why the latest attempt was to be repeated.
+    std::string retried_;
     Setback setback_;
     int64_t retries_[2] = {};
     bool hasLeft_ = false;

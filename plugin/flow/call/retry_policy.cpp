@@ -9,7 +9,7 @@ namespace {
 constexpr int64_t retriesWhenThrottled = 5;
 
 bool isRetried(const step::FunctionalRetries& policy, int status, bool repeatable) {
-    if (policy.retryOn) {
+    if (policy.retryOn && (status != 429 || policy.retryNumber)) {
         return std::find(policy.retryOn->begin(), policy.retryOn->end(), status) != policy.retryOn->end();
     }
     return status == 408 || status == 429 || status == 503 || (repeatable && status / 100 == 5);

@@ -55,7 +55,12 @@ std::string patternOf(const std::string& secret) {
 /// The text itself, and the part of its Base64 that is the same whatever stands around it, at each alignment.
 std::string patternOfAllForms(const std::string& secret) {
     constexpr size_t shortestToSeekInBase64 = 6;
-    std::string pattern = patternOf(secret);
+    constexpr size_t shortestToSeekInsideWords = 8;
+    // A short one would be found by chance, and masking that would spoil data. The group is what stands before it.
+    const bool isShort = secret.size() < shortestToSeekInsideWords;
+    const auto isWordy = [&](char c) { return isShort && (isLetter(c) || isDigit(c)); };
+    std::string pattern = concat(isWordy(secret.front()) ? R"((\b|_|%[0-9A-Fa-f]{2,4}|\\[a-z]|\\u....))" : "()",
+                                 patternOf(secret), isWordy(secret.back()) ? R"((\b|_))" : "()");
     for (size_t shift = 0; shift < 3 && secret.size() >= shortestToSeekInBase64; ++shift) {
         const size_t first = (shift * 8 + 5) / 6;
         const size_t end = (shift + secret.size()) * 8 / 6;
@@ -99,7 +104,7 @@ std::string SecretMask::operator()(std::string_view text) const {
         if (!secret.pattern->ok()) {
             return std::string(replacement);
         }
-        RE2::GlobalReplace(&masked, *secret.pattern, {replacement.data(), replacement.size()});
+        RE2::GlobalReplace(&masked, *secret.pattern, concat("\\1", replacement, "\\2"));
     }
     return masked;
 }

@@ -22,6 +22,8 @@ public:
     /// Of the `passing` ones, such as OAuth2 tokens, only the latest few are remembered.
     void add(std::string_view secret, bool passing = false);
     bool empty() const { return secrets_.empty(); }
+    /// How many bytes a secret may take up, once encoded.
+    size_t longestForm() const { return empty() ? 0 : 32 * secrets_.front().text.size(); }
     std::string operator()(std::string_view text) const;
 
 private:

@@ -18,6 +18,14 @@ void Outbox::add(uint32_t kind, std::string data, RowSpan rows, uint64_t id) {
     unsaved_ += kind == EPC_EVENT_CHECKPOINT ? 1 : 0;
 }
 
+void Outbox::addReject(std::string_view data, RowSpan rows) {
+    rejects_.push({rows, settledRow_}, data);
+    if (items_.empty() || items_.back().kind != EPC_EVENT_REJECT) {
+        add(EPC_EVENT_REJECT, {});
+    }
+    ++items_.back().rejects;
+}
+
 void Outbox::add(Output& output, RowSpan rows) {
     for (Output::Piece& piece : output.pieces) {
         if (piece.form == Output::Form::content) {
@@ -61,6 +69,11 @@ bool Outbox::take(epc_event& event, double now, bool flush) {
         Output::encode(taken_, item.piece->bytes.read(item.offset, Spool::pieceSize, scratch_), item.piece->form);
         item.offset += Spool::pieceSize;
         more = item.offset < item.piece->bytes.size();
+    } else if (item.kind == EPC_EVENT_REJECT) {
+        const Reject reject = rejects_.pop(taken_);
+        item.rows = reject.rows;
+        item.settledRow = reject.settledRow;
+        --item.rejects;
     } else {
         spare_ = std::exchange(taken_, std::move(item.data));
     }
@@ -77,7 +90,7 @@ bool Outbox::take(epc_event& event, double now, bool flush) {
     if (item.kind == EPC_EVENT_CHECKPOINT) {
         checkpointTakenAt_ = now;
     }
-    if (!more) {
+    if (!more && item.rejects == 0) {
         items_.pop_front();
     }
     return true;

@@ -5,6 +5,7 @@
 
 #include "endpoint_connector.h"
 #include "flow/events/output.hpp"
+#include "flow/events/record_queue.hpp"
 
 namespace epc::flow {
 
@@ -18,6 +19,10 @@ struct RowSpan {
 /// The events that the host hasn't yet taken. Times are on the loop's waiting clock.
 class Outbox {
 public:
+    explicit Outbox(std::string_view tempDirectory) : rejects_(tempDirectory) {}
+
+    /// One bulk call may have any number of these.
+    void addReject(std::string_view data, RowSpan rows);
     void add(uint32_t kind, std::string data, RowSpan rows = {}, uint64_t id = 0);
     /// Leaves `output` empty. Neighbouring rows share an event.
     void add(Output& output, RowSpan rows);
@@ -49,9 +54,17 @@ private:
         uint64_t settledRow = 0;
         std::optional<Output::Piece> piece;
         uint64_t offset = 0;
+        /// A REJECT item stands for this many of `rejects_`.
+        uint64_t rejects = 0;
+    };
+
+    struct Reject {
+        RowSpan rows;
+        uint64_t settledRow;
     };
 
     std::deque<Item> items_;
+    RecordQueue<Reject> rejects_;
     uint64_t settledRow_ = 0;
     std::string taken_;
     std::string scratch_;

@@ -13,8 +13,8 @@ void Intake::feed(const epc_input& input) {
         data = "the host couldn't read the row";
     }
     if (!data.empty()) {
-        chunks_.push_back(
-            {std::string(data), std::string(std::string_view(input.key, input.key_size)), unreadable, input.label});
+        chunks_.push_back({std::string(data), std::string(std::string_view(input.key, input.key_size)), unreadable,
+                           unreadable && (input.flags & EPC_INPUT_FATAL) != 0, input.label});
         bytes_ += data.size();
     }
     ended_ = (input.flags & EPC_INPUT_END) != 0;
@@ -32,7 +32,8 @@ const Intake::Line* Intake::peek() {
         const std::string_view text = chunk.unreadable ? std::exchange(rest, {}) : trim(takeLine(rest));
         chunk.offset = chunk.data.size() - rest.size();
         if (!text.empty()) {
-            next_ = {text, chunk.unreadable, position_, chunk.label > 0 ? chunk.label++ : position_, chunk.key};
+            next_ = {text,     chunk.unreadable, chunk.isFatal, position_, chunk.label > 0 ? chunk.label++ : position_,
+                     chunk.key};
         }
     }
     return next_ ? &*next_ : nullptr;

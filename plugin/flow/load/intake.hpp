@@ -15,6 +15,7 @@ public:
         /// The row, or why the host couldn't read it.
         std::string_view text;
         bool unreadable;
+        bool isFatal;
         uint64_t position;
         /// Its number in messages.
         uint64_t label;
@@ -39,6 +40,7 @@ private:
         std::string data;
         std::string key;
         bool unreadable;
+        bool isFatal;
         uint64_t label;
         size_t offset = 0;
     };

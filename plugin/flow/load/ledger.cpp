@@ -41,7 +41,8 @@ uint64_t rowNumber(const json::Value* value) {
 RowSpan readRange(const json::Value& range) {
     const uint64_t first = rowNumber(range.element(0));
     const uint64_t last = rowNumber(range.element(1));
-    return first > 0 && first <= last ? RowSpan{first, last + 1 - first} : throw Error("a range of rows isn't one");
+    // Row 0 stands for the bulk call of an empty input.
+    return first <= last ? RowSpan{first, last + 1 - first} : throw Error("a range of rows isn't one");
 }
 
 std::string writeRanges(const RowSet& rows, const std::set<uint64_t>& seams = {}) {

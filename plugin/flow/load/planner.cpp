@@ -180,14 +180,16 @@ std::unique_ptr<Work> Planner::close() {
 
 std::unique_ptr<Work> Planner::refuse(const Intake::Line& line, const std::string& cause) {
     const bool forgiven = line.position == ledger_.badRow;
-    work_->badRows.push_back({line.position, line.label, cause});
+    const uint64_t label = line.label;
+    const bool isFatal = line.isFatal;
+    work_->badRows.push({line.position, label}, cause);
     ++work_->rows.count;
     intake_.pop();
-    if (!forgiven && plan_.step.errorHandling.input.isReachedBy(++badRows_)) {
+    if (isFatal || (!forgiven && plan_.step.errorHandling.input.isReachedBy(++badRows_))) {
         work_->endsRun = done_ = true;
         if (goodRows_ > 0) {
             work_->verdict = {Failure::Kind::stopped, Outcome::notSent,
-                              concat("row ", work_->badRows.back().label, " of the same call is bad")};
+                              concat("row ", label, " of the same call is bad")};
         }
         return std::move(work_);
     }

@@ -34,12 +34,13 @@ void Settlement::settle(Work& work) {
         ledger_.settled.add({0, 1});
     }
     uint64_t next = work.rows.first;
-    for (const Work::BadRow& bad : work.badRows) {
+    for (std::string cause; !work.badRows.empty();) {
+        const Work::BadRow bad = work.badRows.pop(cause);
         report({next, bad.position - next}, failure, work.key);
         next = bad.position + 1;
-        const bool endsRun = work.endsRun && &bad == &work.badRows.back();
-        const Failure refusal{Failure::Kind::input, Outcome::rejected, bad.cause};
-        tally_.noteBadRow(bad.label, bad.cause, endsRun, bad.position == forgivenRow_);
+        const bool endsRun = work.endsRun && work.badRows.empty();
+        const Failure refusal{Failure::Kind::input, Outcome::rejected, cause};
+        tally_.noteBadRow(bad.label, cause, endsRun, bad.position == forgivenRow_);
         if (endsRun && resumable_) {
             // A bulk call is all or nothing, so there the row must be mended or tolerated.
             ledger_.badRow = context_.session.configuration.bulk ? 0 : bad.position;
@@ -76,7 +77,7 @@ void Settlement::report(RowSpan rows, const Failure* failure, std::string_view k
     } else {
         tally_.countRows(failure, rows.count);
         if (failure != nullptr) {
-            context_.outbox.add(EPC_EVENT_REJECT, rejectOf(*failure, key), rows);
+            context_.outbox.addReject(rejectOf(*failure, key), rows);
             isComplete_ = isComplete_ && failure->outcome != Outcome::notSent;
         }
         if (resumable_) {
@@ -89,7 +90,7 @@ void Settlement::report(RowSpan rows, const Failure* failure, std::string_view k
 
 void Settlement::reportMendableRow() {
     if (mendable_) {
-        context_.outbox.add(EPC_EVENT_REJECT, mendable_->second, mendable_->first);
+        context_.outbox.addReject(mendable_->second, mendable_->first);
     }
 }
 

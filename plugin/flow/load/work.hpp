@@ -11,10 +11,10 @@ struct Work {
     struct BadRow {
         uint64_t position;
         uint64_t label;
-        std::string cause;
     };
 
-    explicit Work(std::string_view tempDirectory) : call(tempDirectory), output(tempDirectory) {}
+    explicit Work(std::string_view tempDirectory)
+        : badRows(tempDirectory), call(tempDirectory), output(tempDirectory) {}
 
     /// Makes it as new, but keeps its memory.
     void clear() {
@@ -36,7 +36,8 @@ struct Work {
     RowSpan rows;
     /// The number of its first row, in messages.
     uint64_t label = 0;
-    std::vector<BadRow> badRows;
+    /// Each with its cause.
+    RecordQueue<BadRow> badRows;
     /// The last of the bad rows is more than the step tolerates.
     bool endsRun = false;
 

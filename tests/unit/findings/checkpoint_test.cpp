@@ -56,6 +56,6 @@ TEST_CASE("a load's checkpoint with an impossible range is refused") {
         return flow::Envelope{"load", binding}.seal(json::Object().raw("Settled", ranges).number("BadRow", 0));
     };
     CHECK_THAT(rewriteLoad(settled("[[2,5]]")), Contains("[[2,5]]"));
-    CHECK_THROWS_WITH(rewriteLoad(settled(GENERATE("[[5,2]]", "[[0,2]]", "[[1,18446744073709551615]]"))),
+    CHECK_THROWS_WITH(rewriteLoad(settled(GENERATE("[[5,2]]", "[[-1,2]]", "[[1,18446744073709551615]]"))),
                       Contains("damaged"));
 }

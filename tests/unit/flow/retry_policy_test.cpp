@@ -52,6 +52,12 @@ TEST_CASE("RetryOn replaces the statuses, but never resends a POST of unknown fa
     CHECK(decideRetry(handling, {status}, false, 0, 0).action == action);
 }
 
+TEST_CASE("RetryOn alone leaves a 429 its five retries") {
+    step::ErrorHandling handling;
+    handling.functional.retryOn = {{500}};
+    CHECK(decideRetry(handling, {429}, false, 4, 0).action == Action::retry);
+}
+
 TEST_CASE("delays grow by their logic, up to the longest") {
     const auto [logic, count, seconds] = GENERATE(table<Backoff, int64_t, double>({
         {Backoff::fixed, 1, 2},
