@@ -37,6 +37,7 @@ package)
     ;;
 bench)
     install_missing "${build_packages[@]}" "${bench_packages[@]}"
+    command -v npm >/dev/null || install_missing nodejs npm
     compile -DEPC_TESTS=OFF -DEPC_BENCH=ON
     EPC_BUILD=$build /usr/bin/python3 -B "$root/tests/bench/bench.py" "${@:2}"
     ;;

@@ -121,9 +121,10 @@ def print_race(rig: Rig, race: Race, rounds: int) -> None:
             race.timings.setdefault(name, Timing()).seconds.append(race.size / rate)
     ours = race.timings[OURS].median
     for name, timing in race.timings.items():
-        print(f"| {race.title if name == OURS else ''} | {name} | {timing.median:.3g} s ± {timing.spread:.0%} "
-              f"| {race.size / timing.median:,.0f} {race.unit}/s | {f'{timing.peak_mib:.0f}' if timing.peak_mib else ''} "
-              f"| {'' if name == OURS else f'{timing.median / ours:.2f}x'} |", flush=True)
+        cells = [race.title if name == OURS else "", name, f"{timing.median:.3g} s ± {timing.spread:.0%}",
+                 f"{race.size / timing.median:,.0f} {race.unit}/s", f"{timing.peak_mib:.0f}" if timing.peak_mib else "",
+                 "" if name == OURS else f"{timing.median / ours:.2f}x"]
+        print("| " + " | ".join(cells) + " |", flush=True)
 
 
 def main() -> None:

@@ -99,7 +99,10 @@ const jobs = {
             }
             flush();
             fs.fdatasyncSync(1);
-            fs.writeFileSync(statePath + '.new', JSON.stringify({LastRead: {IDs: [...ids], Received: received}}), {flush: true});
+            const draft = fs.openSync(statePath + '.new', 'w');
+            fs.writeFileSync(draft, JSON.stringify({LastRead: {IDs: [...ids], Received: received}}));
+            fs.fdatasyncSync(draft);
+            fs.closeSync(draft);
             fs.renameSync(statePath + '.new', statePath);
         }
     },

@@ -128,7 +128,7 @@ def open_rig() -> Iterator[Rig]:
         rig = Rig(Path(name))
         make_certificates(rig.folder)
         http = f"""
-            keepalive_requests 1000000000; sendfile on; default_type application/json; large_client_header_buffers 4 64k;
+            keepalive_requests 1000000000; sendfile on; default_type application/json;
             server {{
                 listen 127.0.0.1:{rig.ports["http"]} backlog=4096; listen 127.0.0.1:{rig.ports["https"]} ssl;
                 ssl_certificate server.pem; ssl_certificate_key server.key; ssl_protocols TLSv1.3;
@@ -136,7 +136,8 @@ def open_rig() -> Iterator[Rig]:
                 location /refuse {{ return 400 '{{"Error":"the customer is unknown"}}'; }}
                 location /read {{ client_body_buffer_size 300m; echo_read_request_body; echo '{{}}'; }}
                 location /slow {{ echo_sleep 0.02; echo '{{}}'; }}
-                location /keep {{ client_body_in_file_only on; client_body_temp_path kept; echo_read_request_body; echo; }}
+                location /keep {{ client_body_in_file_only on; client_body_temp_path kept;
+                                 echo_read_request_body; echo; }}
                 location /page {{ return 200 '{{"items":[1,2,3],"next":"$request_id"}}'; }}
                 location /chunked/ {{ alias {name}/; ssi on; ssi_types *; }}
                 location /packed/ {{ alias {name}/; add_header Content-Encoding gzip; }}

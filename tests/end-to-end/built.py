@@ -1,18 +1,16 @@
 """The built plugin, and how to run the programs that load it."""
-import re
 import subprocess
 from typing import Any
 
 import pytest
 
-from harness import BUILD, ENVIRONMENT, Outcome
+from harness import BUILD, ENVIRONMENT, IS_SANITIZED, Outcome
 
 PLUGIN = BUILD / "plugins" / "libendpoint_connector.so"
 CORE = max(PLUGIN.parent.glob("endpoint-connector/*_core.so.*"), key=lambda file: file.stat().st_mtime)
 C_HOST = BUILD / "bin" / "c_host"
 TEST_BIN = BUILD / "test-bin"
 
-IS_SANITIZED = bool(re.search("^CMAKE_CXX_FLAGS.*-fsanitize", (BUILD / "CMakeCache.txt").read_text(), re.MULTILINE))
 unsanitized = pytest.mark.skipif(IS_SANITIZED, reason="a sanitized library needs a program with the same sanitizer")
 
 

@@ -1,12 +1,10 @@
 """What the tests of --state share: an API that lists records, and a check of what was stored."""
-import json
 import random
 from typing import Any
 from urllib.parse import parse_qs, urlsplit
 
-import jsonschema
-
-from harness import ROOT, Request, Workspace
+from harness import Request, Workspace
+from schemas import check_against
 
 NEW_DATA = {"RequestType": "getnewdata", "Emit": "records"}
 FILES = ["--state", "state.json", "--output", "out.jsonl", "--rejects", "rejects.jsonl"]
@@ -45,10 +43,6 @@ def through(last: int) -> list[int]:
 
 def ids_in(rows: list) -> list[int]:
     return sorted(row["ID"] for row in rows)
-
-
-def check_against(schema: str, value: Any) -> None:
-    jsonschema.validate(value, json.loads((ROOT / f"schemas/{schema}.schema.json").read_text()))
 
 
 def checked_state(work: Workspace, name: str = "state.json") -> Any:

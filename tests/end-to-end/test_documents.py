@@ -5,23 +5,16 @@ import re
 import subprocess
 import sys
 from pathlib import Path
-from typing import Any
 
 import jsonschema
 import pytest
 
 from harness import BUILD, ENVIRONMENT, HOST_SIM, ROOT, Api, Workspace
+from schemas import SCHEMAS, check_against
 
-SCHEMAS = {path.name: json.loads(path.read_text()) for path in (ROOT / "schemas").glob("*.schema.json")}
 PAGES = [ROOT / "README.md", *(page for folder in ("abi", "plugin", "host-sim", "packaging", "tests", "schemas")
                                for page in (ROOT / folder).rglob("*.md") if "node_modules" not in page.parts)]
 EXAMPLES = ROOT / "host-sim" / "examples"
-
-
-def check(name: str, document: Any) -> None:
-    schema = SCHEMAS[f"{name}.schema.json"]
-    resolver = jsonschema.RefResolver(f"{name}.schema.json", schema, store=SCHEMAS)
-    jsonschema.Draft7Validator(schema, resolver=resolver).validate(document)
 
 
 def blocks(page: Path, kind: str) -> list[str]:
@@ -41,9 +34,9 @@ def test_each_schema_is_one() -> None:
         jsonschema.Draft7Validator.check_schema(schema)
     for wrong in [{"Timout": 1}, {"Concurrency": 0}, {"OutputFormat": "xml"}, {"Headers": [{"value": ""}]}]:
         with pytest.raises(jsonschema.ValidationError):
-            check("step", wrong)
+            check_against("step", wrong)
     with pytest.raises(jsonschema.ValidationError):
-        check("agent", {"Endpoints": [{"Url": "http://example.test", "Auth": {"Type": "bearer"}}]})
+        check_against("agent", {"Endpoints": [{"Url": "http://example.test", "Auth": {"Type": "bearer"}}]})
 
 
 def test_what_the_simulator_writes_fits_the_schemas(work: Workspace, api: Api) -> None:
@@ -54,11 +47,11 @@ def test_what_the_simulator_writes_fits_the_schemas(work: Workspace, api: Api) -
     flags = ["--url", api.url, "--input", work.write("a.csv", "ID\n1\n2\nx\n3\n4\n"), "--schema", schema]
     for output_format in (1, 2, 3):
         outcome = work.run({**step, "OutputFormat": output_format}, *flags, "--rejects", "rejects", "--summary", "sum")
-        check("output-row", *outcome.rows)
-        check("summary", work.json("sum"))
-        assert len([check("rejects-file", line) for line in work.lines("rejects")]) == 4
-    check("dry-run", work.run(step, *flags, "--dry-run").rows[0])
-    check("describe", json.loads(work.sim("describe").stdout))
+        check_against("output-row", *outcome.rows)
+        check_against("summary", work.json("sum"))
+        assert len([check_against("rejects-file", line) for line in work.lines("rejects")]) == 4
+    check_against("dry-run", work.run(step, *flags, "--dry-run").rows[0])
+    check_against("describe", json.loads(work.sim("describe").stdout))
 
 
 @pytest.mark.parametrize("script", sorted(EXAMPLES.glob("*/run.sh")), ids=short)
@@ -76,18 +69,18 @@ def test_the_demo_reads_only_what_is_new() -> None:
 def test_an_examples_file_fits_its_schema(path: Path) -> None:
     document = json.loads(path.read_text())
     kinds = {"Endpoints": "agent", "Scripts": "agent", "Columns": "input-schema", "Rules": "faults"}
-    check(next((kinds[key] for key in kinds if key in document), "step"), document)
+    check_against(next((kinds[key] for key in kinds if key in document), "step"), document)
 
 
 @pytest.mark.parametrize("page", PAGES, ids=short)
 def test_a_page_holds(work: Workspace, page: Path) -> None:
     for step in blocks(page, "json step"):
-        check("step", json.loads(step))
+        check_against("step", json.loads(step))
         work.write("step.json", step)
         outcomes = [work.sim("validate", "step.json", *mode) for mode in ([], ["--bulk"])]
         assert any(outcome.code == 0 for outcome in outcomes), outcomes[0].stderr
     for agent in blocks(page, "json agent"):
-        check("agent", json.loads(agent))
+        check_against("agent", json.loads(agent))
     # A command is one that an example runs.
     scripts = re.sub(r"\s*\\\n\s*", " ", "".join(script.read_text() for script in EXAMPLES.glob("*/run.sh")))
     for command in re.findall(r"^host-sim (.*)", re.sub(r"\s*\\\n\s*", " ", "".join(blocks(page, "sh"))), re.MULTILINE):

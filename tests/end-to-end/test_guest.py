@@ -94,3 +94,11 @@ def test_a_missing_core_is_named_in_valid_json(work: Workspace, api: Api) -> Non
     outcome = execute(C_HOST, shutil.copy(PLUGIN, folder), work.write("get.json", get(api.url)), cwd=work.folder)
     assert outcome.code == 2
     assert re.search("can't load its core: .*_core.so", json.loads(outcome.stderr.partition(": ")[2])["Message"])
+
+
+def test_a_write_to_a_closed_tls_connection_doesnt_kill_the_host(work: Workspace, nginx: Nginx) -> None:
+    # This host leaves SIGPIPE as it is by default.
+    step = {"Idempotent": True, "ErrorHandling": {"Technical": {"RetryNumber": 20, "RetryDelay": 0}}}
+    work.write("configure.json", {"Step": step, "Endpoint": {"Url": nginx.url("tls", "/drop"), "Tls": nginx.tls()}})
+    outcome = execute(C_HOST, PLUGIN, "configure.json", work.write("rows", [{"A": "x" * 8_000_000}]), cwd=work.folder)
+    assert outcome.code == 1 and "(21 attempts)" in outcome.stderr

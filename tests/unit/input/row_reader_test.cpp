@@ -249,7 +249,7 @@ TEST_CASE("a data row is never taken for a title") {
 TEST_CASE("CSV with two readings is refused") {
     for (const char* text : {"a;b,c\n1;2,5\n", "Name\nAl\nSmith, Jo\nDoe, Di\n", "Name\nAl;Bo\n", "Tag\nx\ny|z\np|q\n",
                              "Sales, March\nID,Name\n1,Al\n", "Our customers\nEmail\na@x.cz\n",
-                             "Who,,What,\nID,Name,Sku,Qty\n1,Al,x,2\n"}) {
+                             "Customers\n\nEmail\na@x.cz\n", "Who,,What,\nID,Name,Sku,Qty\n1,Al,x,2\n"}) {
         CAPTURE(text);
         CHECK_THAT(rowsOf(text), StartsWith("!in, line 1: ") && Contains("--delimiter"));
     }
