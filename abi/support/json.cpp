@@ -105,7 +105,7 @@ private:
     }
 
     template <class T>
-    T take(simdjson::simdjson_result<T>&& result) {
+    T take(simdjson::simdjson_result<T> result) {
         if (result.error() != simdjson::SUCCESS) [[unlikely]] {
             fail(unexpectedToken(), "a comma, colon, bracket or quoted name is missing or out of place");
         }
@@ -192,13 +192,13 @@ private:
         uint32_t size = 0;
         if (isObject) {
             for (auto member : take(value.get_object())) {
-                ondemand::field field = take(std::move(member));
+                ondemand::field field = take(member);
                 visit(field.value(), keyOf(field), depth + 1);
                 ++size;
             }
         } else {
             for (auto element : take(value.get_array())) {
-                visit(take(std::move(element)), {}, depth + 1);
+                visit(take(element), {}, depth + 1);
                 ++size;
             }
         }

@@ -150,7 +150,7 @@ json::Object JobSetup::startOptions() const {
 }
 
 std::string JobSetup::explain(const host::CallFailed& failure) const {
-    const std::string message = json::Document(failure.what())["Message"].text();
+    std::string message = json::Document(failure.what())["Message"].text();
     const std::string schemaFile = options.schema.empty() ? options.input : options.schema;
     const std::pair<std::string_view, std::string> places[] = {
         {"Step.", options.stepFile + ": "},

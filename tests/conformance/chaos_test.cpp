@@ -88,7 +88,8 @@ TEST_CASE("under chaos, each row's outcome agrees with the server's log", "[chao
     CHECK(kinds.erase("unknown 0") == 1);
     CHECK(kinds.erase("unknown 1") == 1);
     CHECK(kinds.erase("not-sent 0") == (budget < 0 ? 0 : 1));
-    CHECK(kinds == std::map<std::string, int>());
+    CAPTURE(kinds.empty() ? "" : kinds.begin()->first);
+    CHECK(kinds.empty());
 }
 
 TEST_CASE("under chaos, with an idempotency key and retries, each row is delivered once", "[chaos]") {

@@ -221,7 +221,8 @@ TEST_CASE("a large body is sent whole, and again on a retry") {
 }
 
 TEST_CASE("an answer that comes before the body has gone out") {
-    const std::string row = concat(R"({"A":")", std::string(30'000'000, 'x'), "\"}");
+    const std::string third(8'000'000, 'x');
+    const std::string row = concat(R"({"A":")", third, third, third, "\"}");
     SECTION("a refusal is reported as that") {
         EarlyAnswer server(reply(413, "too large").bytes, false);
         CHECK_THAT(run({.url = server.url, .rows = row}).error(), Contains("answered 413: too large"));

@@ -1,5 +1,7 @@
 #include "flow/events/output.hpp"
 
+#include <utility>
+
 #include "support/digest.hpp"
 #include "support/json_writer.hpp"
 
@@ -20,14 +22,14 @@ void Output::add(Spool& bytes, Form form, uint64_t page) {
     constexpr size_t mostPieces = 8;
     if (form == Form::content || (!bytes.inMemory() && pieces.size() < mostPieces)) {
         moveTextToPieces();
-        pieces.push_back({form, std::move(bytes), page});
+        pieces.push_back({form, std::exchange(bytes, Spool(tempDirectory_)), page});
     } else {
         bytes.forEachPiece([&](std::string_view piece) {
             encode(text, piece, form);
             spill();
         });
+        bytes.clear();
     }
-    bytes.clear();
 }
 
 void Output::spill() {
