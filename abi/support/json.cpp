@@ -69,7 +69,8 @@ public:
                 fail(whole.end(),
                      concat("the text doesn't end with the bracket that closes its first '", whole.front(), "'"));
             }
-            end = visit(take(document_.get_value()), {}, 1);
+            ondemand::value root = take(document_.get_value());
+            end = visit(root, {}, 1);
         } else {
             end = scalar(trim(take(document_.raw_json_token())), {});
         }
@@ -105,11 +106,16 @@ private:
     }
 
     template <class T>
-    T take(simdjson::simdjson_result<T> result) {
+    auto& take(simdjson::simdjson_result<T>& result) {
         if (result.error() != simdjson::SUCCESS) [[unlikely]] {
             fail(unexpectedToken(), "a comma, colon, bracket or quoted name is missing or out of place");
         }
-        return std::move(result).value_unsafe();
+        return result.value_unsafe();
+    }
+
+    template <class T>
+    T take(simdjson::simdjson_result<T>&& result) {
+        return take(result);
     }
 
     const char* unexpectedToken() const {
@@ -136,21 +142,27 @@ private:
         return any;
     }
 
-    const char* scalar(std::string_view token, std::string_view key) {
-        Value value{token, key};
+    [[gnu::always_inline]] const char* scalar(std::string_view token, std::string_view key) {
+        Type type = Type::null;
+        bool hasEscapes = false;
         if (token.starts_with('"')) {
-            value.type = Type::string;
-            value.hasEscapes = checkEscapes(value.escapedText());
+            type = Type::string;
+            hasEscapes = hasBackslash_ && checkEscapes(token.substr(1, token.size() - 2));
         } else if (isNumber(token)) {
-            value.type = Type::number;
+            type = Type::number;
         } else if (token == "true" || token == "false") {
-            value.type = Type::boolean;
+            type = Type::boolean;
         } else if (token != "null") {
             // Not quoted: the token might be part of a secret.
             fail(token.data(), "a value is expected: quoted text, a number, true, false, null, [ or {");
         }
         if (values_ != nullptr) {
-            values_->push_back(value);
+            // Built in place: copying a struct that was just written field by field stalls the processor.
+            Value& value = values_->emplace_back();
+            value.raw = token;
+            value.key = key;
+            value.type = type;
+            value.hasEscapes = hasEscapes;
         }
         return reached_ = token.end();
     }
@@ -161,7 +173,7 @@ private:
         while (*--end != '"') {
         }
         const std::string_view key(begin, end);
-        if (!checkEscapes(key) || keys_ == nullptr) {
+        if (!hasBackslash_ || !checkEscapes(key) || keys_ == nullptr) {
             return key;
         }
         appendUnescaped(*keys_->emplace_back(std::make_unique<std::string>()), key);
@@ -169,18 +181,20 @@ private:
     }
 
     /// Returns where the value ends.
-    const char* visit(ondemand::value value, std::string_view key, size_t depth) {
+    [[gnu::always_inline]] const char* visit(ondemand::value& value, std::string_view key, size_t depth) {
         const std::string_view token = value.raw_json_token();
         if (token.data() >= text_.end()) {
             fail(text_.end(), "the text ends inside an array or object");
         }
-        const bool isObject = token.front() == '{';
-        if (!isObject && token.front() != '[') {
-            if (token.front() == '"') {
-                take(value.get_raw_json_string());  // left unread, a string before a colon would pass for a key
-            }
-            return scalar(trim(token), key);
+        if (token.front() == '"') {
+            take(value.get_raw_json_string());  // left unread, a string before a colon would pass for a key
         }
+        return token.front() == '{' || token.front() == '[' ? container(value, token, key, depth)
+                                                            : scalar(trim(token), key);
+    }
+
+    const char* container(ondemand::value& value, std::string_view token, std::string_view key, size_t depth) {
+        const bool isObject = token.front() == '{';
         if (depth > maxDepth_) {
             fail(token.data(), concat("the nesting is deeper than the limit of ", maxDepth_, " (MaxDepth)"));
         }
@@ -192,7 +206,7 @@ private:
         uint32_t size = 0;
         if (isObject) {
             for (auto member : take(value.get_object())) {
-                ondemand::field field = take(member);
+                ondemand::field& field = take(member);
                 visit(field.value(), keyOf(field), depth + 1);
                 ++size;
             }
@@ -204,11 +218,12 @@ private:
         }
         reached_ = skipSpace(reached_) + 1;
         if (values_ != nullptr) {
-            (*values_)[index] = {{token.data(), reached_},
-                                 key,
-                                 size,
-                                 static_cast<uint32_t>(values_->size() - index),
-                                 isObject ? Type::object : Type::array};
+            Value& whole = (*values_)[index];
+            whole.raw = {token.data(), reached_};
+            whole.key = key;
+            whole.size = size;
+            whole.span = static_cast<uint32_t>(values_->size() - index);
+            whole.type = isObject ? Type::object : Type::array;
         }
         return reached_;
     }
@@ -218,6 +233,7 @@ private:
     std::vector<Value>* values_;
     std::vector<std::unique_ptr<std::string>>* keys_;
     ondemand::document document_;
+    const bool hasBackslash_ = text_.find('\\') != std::string_view::npos;
     const char* reached_ = text_.data();
 };
 

@@ -1,5 +1,6 @@
 #include "support/json_writer.hpp"
 
+#include <algorithm>
 #include <cstdint>
 #include <cstring>
 
@@ -52,7 +53,10 @@ void appendEscaped(std::string& out, std::string_view text) {
 
 void appendQuoted(std::string& out, std::string_view text) {
     out += '"';
-    if (isUtf8(text)) {
+    if (text.size() < 32 &&
+        std::all_of(text.begin(), text.end(), [](char c) { return isAscii(c) && !needsEscape(c); })) {
+        out += text;
+    } else if (isUtf8(text)) {
         appendEscaped(out, text);
     } else {
         appendEscaped(out, mendUtf8(text));
@@ -67,7 +71,9 @@ std::string quote(std::string_view text) {
 }
 
 std::string& Object::member(std::string_view key) {
-    if (!members_.empty()) {
+    if (members_.empty()) {
+        members_.reserve(240);
+    } else {
         members_ += ',';
     }
     appendQuoted(members_, key);
@@ -86,6 +92,13 @@ Object& Object::text(std::string_view key, std::string_view value) {
 
 Object& Object::textOrNull(std::string_view key, std::string_view value) {
     return value.empty() ? raw(key, "null") : text(key, value);
+}
+
+std::string Object::str() const {
+    std::string out;
+    out.reserve(members_.size() + 2);
+    append(out, '{', members_, '}');
+    return out;
 }
 
 Array& Array::raw(std::string_view json) {

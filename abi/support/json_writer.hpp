@@ -28,7 +28,7 @@ public:
         appendPart(member(key), value);
         return *this;
     }
-    std::string str() const { return concat('{', members_, '}'); }
+    std::string str() const;
 
 private:
     std::string& member(std::string_view key);

@@ -5,17 +5,18 @@
 namespace epc {
 
 void Spool::append(std::string_view bytes) {
-    if (tail_.size() + bytes.size() <= memoryLimit) {
-        tail_ += bytes;
-        return;
+    // Whole, aligned blocks are the cheapest for the kernel to cache.
+    while (tail_.size() + bytes.size() > memoryLimit) {
+        if (!file_) {
+            file_ = std::make_unique<File>(File::temporary(std::string(directory_)));
+        }
+        const size_t room = memoryLimit - tail_.size();
+        file_->write(tail_ += bytes.substr(0, room));
+        bytes.remove_prefix(room);
+        spilled_ += memoryLimit;
+        tail_.clear();
     }
-    if (!file_) {
-        file_ = std::make_unique<File>(File::temporary(std::string(directory_)));
-    }
-    file_->write(tail_);
-    file_->write(bytes);
-    spilled_ += tail_.size() + bytes.size();
-    tail_.clear();
+    tail_ += bytes;
 }
 
 void Spool::clear() {

@@ -24,6 +24,9 @@ public:
     uint64_t size() const { return spilled_ + tail_.size(); }
     bool empty() const { return size() == 0; }
     bool inMemory() const { return spilled_ == 0; }
+    /// The file that holds the first spilled() bytes; null if they are all in memory.
+    const File* file() const { return file_.get(); }
+    uint64_t spilled() const { return spilled_; }
 
     /// `limit` bytes from `offset`, or as many as there are. The view may point into `scratch`.
     std::string_view read(uint64_t offset, size_t limit, std::string& scratch) const;

@@ -67,7 +67,16 @@ constexpr char toLower(char c) {
 std::string toLower(std::string_view text);
 bool equalsIgnoringCase(std::string_view a, std::string_view b);
 
-std::string_view trim(std::string_view text);
+inline std::string_view trim(std::string_view text) {
+    while (!text.empty() && isSpace(text.front())) {
+        text.remove_prefix(1);
+    }
+    while (!text.empty() && isSpace(text.back())) {
+        text.remove_suffix(1);
+    }
+    return text;
+}
+
 std::vector<std::string_view> split(std::string_view text, char separator);
 std::string join(const std::vector<std::string_view>& parts, std::string_view separator);
 

@@ -31,13 +31,14 @@ public:
     PerRowRuns(JobSetup& setup, const Watcher& watcher) : setup_(setup), watcher_(watcher) {
         std::unique_ptr<RowSource> rows = setup.openRows();
         setup.describeInput(rows.get());
-        start_ = setup.startOptions().text("OperationId", randomUuid());
+        const std::string start = setup.startOptions().text("OperationId", randomUuid()).str();
+        startWithoutEnd_ = start.substr(0, start.size() - 1);
         for (unsigned thread = 0; thread < setup.options.perRowThreads; ++thread) {
             setup.configure(connectors_.emplace_back(setup.library));
         }
         host::Connector trial(setup.library);
         setup.configure(trial);
-        trial.start(start_.str());
+        trial.start(start);
         feeder_.emplace(std::move(rows));
         results_.emplace(setup.options, watcher, setup.rejectFormat);
     }
@@ -71,7 +72,7 @@ private:
         Responder responder(setup_.agent, connector);
         try {
             for (std::optional<RowRun> row; (row = exchange(std::move(row)));) {
-                run = connector.start(json::Object(start_).number("FirstRow", row->position).str());
+                run = connector.start(concat(startWithoutEnd_, R"(,"FirstRow":)", row->position, '}'));
                 if (watcher_.stop.stop_requested()) {
                     connector.cancel(run);
                 }
@@ -203,7 +204,7 @@ private:
 
     JobSetup& setup_;
     const Watcher& watcher_;
-    json::Object start_;
+    std::string startWithoutEnd_;
     std::deque<host::Connector> connectors_;
 
     std::mutex mutex_;

@@ -1,5 +1,6 @@
 #include "flow/context.hpp"
 
+#include "flow/load/work.hpp"
 #include "support/digest.hpp"
 
 namespace epc::flow {
@@ -53,6 +54,8 @@ Session::Session(io::Loop& loop, step::Configuration given)
                        configuration.host.limits.maxDepth());
     }
 }
+
+Session::~Session() = default;
 
 const step::Plan& Session::planFor(const json::Value& parameters) {
     if (!plan->fits(parameters)) {

@@ -10,9 +10,12 @@
 
 namespace epc::flow {
 
+struct Work;
+
 /// What a configured handle keeps from run to run. Throws ErrorAt.
 struct Session {
     Session(io::Loop& loop, step::Configuration given);
+    ~Session();
 
     /// The plan for a run with these parameters.
     const step::Plan& planFor(const json::Value& parameters);
@@ -27,6 +30,13 @@ struct Session {
     Throttle throttle;
     Authenticator authenticator;
     uint64_t lastQuestion = 0;
+
+    // Kept only for their memory, since a host may start a run for each row.
+    step::RunOptionsReader runOptions;
+    rows::Row row;
+    rows::Row firstRow;
+    std::vector<std::unique_ptr<Work>> spareWork;
+    std::unique_ptr<Answer> spareAnswer;
 };
 
 /// How one call is made and judged.

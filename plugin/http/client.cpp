@@ -75,7 +75,7 @@ io::Task<> Client::exchange(io::Fiber& fiber, const Request& request, Response& 
     Attempt attempt(fiber, request.timeout, request.spent);
     response.status = 0;
     const double startedAt = loop.now();
-    const double hostTimeBefore = startedAt - loop.now(io::Clock::working);
+    const double gapBefore = loop.clockGap();
     const std::shared_ptr<Site> site = pool_->siteOf(request.url.origin);
     std::unique_ptr<Connection> connection = takeIdle(*site, startedAt, request.repeatable);
     if (connection && !request.repeatable && !site->keepsAlive) {
@@ -117,9 +117,11 @@ io::Task<> Client::exchange(io::Fiber& fiber, const Request& request, Response& 
     if (!site->keepsAlive && connection->isReusable()) {
         site->keepsAlive = equalsIgnoringCase(response.headers.find("Connection").value_or(""), "keep-alive");
     }
+    // The answer may have come while the host was away, so that time counts as idle.
+    const double endedAt = loop.now(io::Clock::working) + gapBefore;
+    response.seconds = endedAt - startedAt;
     if (connection->isReusable() && (site->keepsAlive || !isViaProxy)) {
-        // The answer may have come while the host was away, so that time counts as idle.
-        connection->idleSince = loop.now(io::Clock::working) + hostTimeBefore;
+        connection->idleSince = endedAt;
         site->idle.push_back(std::move(connection));
     }
 }

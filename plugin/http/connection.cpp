@@ -3,6 +3,7 @@
 #include <Poco/Net/NetException.h>
 #include <Poco/Net/StreamSocketImpl.h>
 #include <openssl/err.h>
+#include <sys/sendfile.h>
 
 #include <system_error>
 #include <utility>
@@ -172,6 +173,20 @@ bool Connection::send(Attempt& attempt, std::string_view& pending) {
     return count.has_value();
 }
 
+/// The same, with no copy through this process.
+bool Connection::sendFromFile(const Spool& body, uint64_t& offset) {
+    loop_.shieldFromSigpipe();
+    blockedOn_ = io::Readiness::write;
+    auto position = static_cast<off_t>(offset);
+    const ssize_t count =
+        ::sendfile(socket_.impl()->sockfd(), body.file()->descriptor(), &position, body.spilled() - offset);
+    if (count == 0 || (count < 0 && errno != EAGAIN && errno != EINTR)) {
+        failWith(count == 0 ? EIO : errno);
+    }
+    offset = static_cast<uint64_t>(position);
+    return count > 0;
+}
+
 // A server may answer before it has read the body. A refusal ends the sending. A success doesn't, since it counts
 // only once the whole body has gone out.
 io::Task<> Connection::sendRest(Attempt& attempt, std::string_view pending, const Spool* body,
@@ -179,7 +194,8 @@ io::Task<> Connection::sendRest(Attempt& attempt, std::string_view pending, cons
     const auto refused = [&] { return parser_.isDone() && !response.isSuccess(); };
     std::string scratch;
     for (uint64_t offset = 0; !refused();) {
-        if (pending.empty()) {
+        const bool fromFile = pending.empty() && !tls_ && body != nullptr && offset < body->spilled();
+        if (pending.empty() && !fromFile) {
             if (body == nullptr || offset == body->size()) {
                 sentAll_ = true;
                 break;
@@ -190,7 +206,7 @@ io::Task<> Connection::sendRest(Attempt& attempt, std::string_view pending, cons
         attempt.check("sending the request");
         bool progressed = false;
         try {
-            progressed = send(attempt, pending);
+            progressed = fromFile ? sendFromFile(*body, offset) : send(attempt, pending);
         } catch (const TransportError&) {
             while (!parser_.isDone() && readAvailable()) {
             }

@@ -64,6 +64,8 @@ struct Response {
     Spool body;
     /// A compression that is still on the body.
     std::string packedAs;
+    /// What the exchange took of its timeout.
+    double seconds = 0;
 
     bool isSuccess() const { return status / 100 == 2; }
     /// From Content-Type; empty if it names none.

@@ -81,6 +81,8 @@ struct Loop::State {
     bool virtualTime = false;
     int outsideWaits = 0;
     size_t unstarted = 0;
+    unsigned spinsToSkip = 0;
+    unsigned spinPenalty = 0;
     double origin = steadySeconds();
     double skipped = 0;
     double hostTime = 0;
@@ -110,11 +112,29 @@ struct Loop::State {
             skipped += std::exchange(untilWaitEnds, 0);
         }
         const double seconds = std::min({patience, untilWaitEnds, untilNextAlarm(Clock::working, steadyNow)});
-        if (seconds > 0) {
-            context.run_one_for(std::chrono::ceil<std::chrono::microseconds>(std::chrono::duration<double>(seconds)));
-        } else {
-            context.poll();  // run_one_for(0) would run nothing
+        if (context.poll() > 0 || seconds <= 0 || (outsideWaits > 0 && spin(steadyNow))) {
+            return;
         }
+        context.run_one_for(std::chrono::ceil<std::chrono::microseconds>(std::chrono::duration<double>(seconds)));
+    }
+
+    // A server on the same machine or rack answers sooner than a sleeping core wakes up, so it pays to keep looking
+    // for a moment. Each miss doubles the number of waits that go without, so slower servers cost next to nothing.
+    bool spin(double since) {
+        constexpr double longestSpin = 60e-6;
+        constexpr unsigned mostSkipped = 1024;
+        if (spinsToSkip > 0) {
+            --spinsToSkip;
+            return false;
+        }
+        while (steadySeconds() - since < longestSpin) {
+            if (context.poll() > 0) {
+                spinPenalty /= 2;
+                return true;
+            }
+        }
+        spinsToSkip = spinPenalty = std::min(2 * spinPenalty + 1, mostSkipped);
+        return false;
     }
 
     void ringAlarms() {
@@ -156,11 +176,10 @@ void Loop::spawn(std::function<Task<>(Fiber&)> body) {
 
 void Loop::turn(double patience) {
     State& state = *state_;
-    state.turnStartedAt = steadySeconds();
     if (state.ready.empty()) {
         state.wait(patience);
-        state.turnStartedAt = steadySeconds();
     }
+    state.turnStartedAt = steadySeconds();
     state.ringAlarms();
     state.resumeReady();
     if (state.escaped) {
@@ -199,6 +218,10 @@ void Loop::abortAll() noexcept {
 
 double Loop::now(Clock clock) const {
     return steadySeconds() + state_->offset(clock);
+}
+
+double Loop::clockGap() const {
+    return state_->skipped + state_->hostTime;
 }
 
 double Loop::skipped() const {

@@ -58,6 +58,8 @@ public:
 
     double now(Clock clock = Clock::waiting) const;
     double skipped() const;
+    /// How far the waiting clock is ahead of the working one.
+    double clockGap() const;
     /// Whether this turn has taken so long that a busy fiber should let the others and the host have theirs.
     bool overdue() const;
 

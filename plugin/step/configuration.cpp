@@ -11,16 +11,13 @@ namespace {
 // Recursion over a document of this depth still fits a thread's stack.
 constexpr int64_t deepestAllowed = 2048;
 
-template <class Message>
-Message readMessage(std::string_view text) {
-    Message message;
+void readMessage(const Settings& settings, json::Document& document, std::string_view text) {
     try {
-        read(declare(message), *json::Document(text), "");
+        read(settings, document.parse(text), "");
     } catch (const SyntaxError& error) {
         throw ErrorAt(
             "", concat("the message isn't valid JSON at ", lineAndColumn(text, error.offset), ": ", error.what()));
     }
-    return message;
 }
 
 }  // namespace
@@ -90,7 +87,9 @@ Settings declare(RunOptions& options) {
 }
 
 Configuration readConfiguration(std::string_view message) {
-    auto configuration = readMessage<Configuration>(message);
+    Configuration configuration;
+    json::Document document;
+    readMessage(declare(configuration), document, message);
     if (const int64_t limit = configuration.host.limits.stepBytes;
         std::cmp_greater(configuration.step->raw.size(), limit)) {
         throw ErrorAt("Step", concat("is longer than the limit of ", limit, " bytes (MaxStepBytes)"));
@@ -98,8 +97,12 @@ Configuration readConfiguration(std::string_view message) {
     return configuration;
 }
 
-RunOptions readRunOptions(std::string_view message) {
-    auto options = message.empty() ? RunOptions() : readMessage<RunOptions>(message);
+RunOptions RunOptionsReader::read(std::string_view message) {
+    constexpr size_t longestKept = 4096;
+    json::Document large;
+    options_ = {};
+    readMessage(settings_, message.size() > longestKept ? large : message_, message.empty() ? "{}" : message);
+    RunOptions options = std::move(options_);
     // The vendor keeps its checkpoint as text.
     if (options.checkpoint->isString()) {
         const std::string text = options.checkpoint->text();

@@ -61,8 +61,22 @@ settings::Settings declare(Input& input);
 settings::Settings declare(Configuration& configuration);
 settings::Settings declare(RunOptions& options);
 
-/// These throw ErrorAt.
+/// Throws ErrorAt.
 Configuration readConfiguration(std::string_view message);
-RunOptions readRunOptions(std::string_view message);
+
+/// Declares the options once, for any number of runs.
+class RunOptionsReader {
+public:
+    RunOptionsReader() = default;
+    RunOptionsReader(const RunOptionsReader&) = delete;
+
+    /// Throws ErrorAt.
+    RunOptions read(std::string_view message);
+
+private:
+    RunOptions options_;
+    const settings::Settings settings_ = declare(options_);
+    json::Document message_;
+};
 
 }  // namespace epc::step

@@ -92,9 +92,12 @@ BodyWriter::BodyWriter(const BodyTemplate& shape, std::string_view tempDirectory
 }
 
 void BodyWriter::begin(const Scope& scope, Spool& out) {
+    constexpr size_t usualItem = 512;
+    item_.reserve(usualItem);
     size_ = 0;
     for (size_t index = 0; index < frame_.size(); ++index) {
         std::string& piece = frame_[index];
+        piece.reserve(shape_.gaps.empty() ? usualItem : 0);
         piece = shape_.bracketed && index > 0 ? "]" : "";
         shape_.frame[index].render(piece, scope);
         piece += shape_.bracketed && index + 1 < frame_.size() ? "[" : "";

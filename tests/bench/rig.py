@@ -143,6 +143,8 @@ def open_rig() -> Iterator[Rig]:
                 location /packed/ {{ alias {name}/; add_header Content-Encoding gzip; }}
                 location ~ ^/records/(\\d+) {{ try_files /records-$1/since-$arg_since =404; }}
             }}"""
-        with run_nginx(rig.folder, http, rig.ports["http"], ("taskset", "-c", str(SERVER_CORE))):
+        # nginx keeps its memory, so that reading a bulk body doesn't time the kernel's page faults.
+        launcher = ("env", "MALLOC_MMAP_MAX_=0", "MALLOC_TRIM_THRESHOLD_=1000000000", "taskset", "-c", str(SERVER_CORE))
+        with run_nginx(rig.folder, http, rig.ports["http"], launcher):
             os.sched_setaffinity(0, {CLIENT_CORE})
             yield rig

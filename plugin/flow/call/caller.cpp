@@ -67,7 +67,7 @@ public:
             }
             http::Request request = prepare(atHome, credential.get());
             request.spent = spent;
-            const double startedAt = fiber_.loop.now(io::Clock::working);
+
             answer_.reset();
             try {
                 co_await session_.client.exchange(fiber_, request, answer_.response);
@@ -82,7 +82,7 @@ public:
             if (!followRedirect(redirects)) {
                 co_return std::nullopt;
             }
-            spent += fiber_.loop.now(io::Clock::working) - startedAt;
+            spent += answer_.response.seconds;
         }
     }
 

@@ -171,7 +171,9 @@ void Load::findWorker() {
 
 io::Task<> Load::work(io::Fiber& fiber) {
     --arriving_;
-    Answer answer = context_.newAnswer();
+    std::unique_ptr<Answer>& spareAnswer = context_.session.spareAnswer;
+    std::unique_ptr<Answer> answer =
+        spareAnswer ? std::move(spareAnswer) : std::make_unique<Answer>(context_.newAnswer());
     rows::Row row;
     while (!context_.stopping && !(planner_.isDone() && started_ == queue_.size())) {
         if (!mayStart()) {
@@ -183,7 +185,7 @@ io::Task<> Load::work(io::Fiber& fiber) {
         reservations_.noteStart();
         findWorker();
         if (work.makesCall) {
-            work.verdict = co_await carryOut(fiber, work, answer, row);
+            work.verdict = co_await carryOut(fiber, work, *answer, row);
         }
         if (work.hasGoodRows()) {
             tally_.noteCall(work.verdict, work.label);
@@ -195,6 +197,9 @@ io::Task<> Load::work(io::Fiber& fiber) {
         heldBytes_ += heldBy(work);
         settleFinished();
     }
+    answer->response.body.clear();
+    answer->reset();
+    spareAnswer = std::move(answer);
     --workers_;
 }
 
