@@ -23,6 +23,9 @@ void Spool::clear() {
     file_.reset();
     spilled_ = 0;
     tail_.clear();
+    if (constexpr size_t mostKept = 16 << 10; tail_.capacity() > mostKept) {
+        tail_.shrink_to_fit();
+    }
 }
 
 std::string_view Spool::read(uint64_t offset, size_t limit, std::string& scratch) const {

@@ -7,7 +7,7 @@
 namespace epc::sim {
 
 void RetainedRows::skip(std::string_view lines, uint64_t count) {
-    released_.add(lines);
+    hashOfAll_.add(lines);
     next_ += count;
 }
 
@@ -16,6 +16,10 @@ void RetainedRows::add(Chunk chunk) {
     Block& block = blocks_.emplace_back(
         Block{next_, chunk.count, chunk.label > 0 ? chunk.label : next_, {}, spool_.size(), chunk.lines.size()});
     next_ += chunk.count;
+    if (hashes_) {
+        block.hashBefore.emplace(hashOfAll_);
+        hashOfAll_.add(chunk.lines);
+    }
     if (inMemory_ + block.size <= mostInMemory) {
         inMemory_ += block.size;
         block.lines = std::move(chunk.lines);
@@ -55,9 +59,6 @@ RetainedRows::Row RetainedRows::at(uint64_t position) {
 void RetainedRows::release(uint64_t settledRow) {
     for (; !blocks_.empty() && blocks_.front().first + blocks_.front().count <= settledRow + 1; blocks_.pop_front()) {
         const Block& block = blocks_.front();
-        if (std::string scratch; hashes_) {
-            released_.add(linesOf(block, scratch));
-        }
         inMemory_ -= block.lines.size();
         if (block.lines.empty() && --spooledBlocks_ == 0) {
             spool_.clear();
@@ -66,14 +67,14 @@ void RetainedRows::release(uint64_t settledRow) {
 }
 
 std::string RetainedRows::hashThrough(uint64_t position) {
-    Sha256 hash(released_);
-    std::string scratch;
-    for (auto block = blocks_.begin(); block != blocks_.end() && block->first <= position; ++block) {
-        const std::string_view lines = linesOf(*block, scratch);
-        const bool isWhole = block->first + block->count <= position + 1;
-        hash.add(isWhole ? lines : firstLines(lines, position + 1 - block->first));
+    const auto block = std::partition_point(blocks_.begin(), blocks_.end(),
+                                            [&](const Block& each) { return each.first + each.count <= position + 1; });
+    if (block == blocks_.end()) {
+        return Sha256(hashOfAll_).finishAsHex();
     }
-    return hash.finishAsHex();
+    std::string scratch;
+    const uint64_t rows = std::max(position + 1, block->first) - block->first;
+    return Sha256(*block->hashBefore).add(firstLines(linesOf(*block, scratch), rows)).finishAsHex();
 }
 
 }  // namespace epc::sim

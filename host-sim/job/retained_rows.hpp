@@ -37,6 +37,7 @@ private:
         std::string lines;
         uint64_t offset;
         size_t size;
+        std::optional<Sha256> hashBefore;
     };
 
     std::string_view linesOf(const Block& block, std::string& scratch) const;
@@ -47,7 +48,7 @@ private:
     size_t inMemory_ = 0;
     size_t spooledBlocks_ = 0;
     Spool spool_{tempDirectory()};
-    Sha256 released_;
+    Sha256 hashOfAll_;
 
     uint64_t cursor_ = 0;
     std::string_view unread_;

@@ -112,11 +112,14 @@ struct Loop::State {
             skipped += std::exchange(untilWaitEnds, 0);
         }
         const double seconds = std::min({patience, untilWaitEnds, untilNextAlarm(Clock::working, steadyNow)});
-        if (context.poll() > 0 || seconds <= 0 || (outsideWaits > 0 && spin(steadyNow))) {
+        if (runWhatIsReady() || seconds <= 0 || (outsideWaits > 0 && spin(steadyNow))) {
             return;
         }
         context.run_one_for(std::chrono::ceil<std::chrono::microseconds>(std::chrono::duration<double>(seconds)));
     }
+
+    // poll() asks the kernel once more after the last handler, which is no use if only one thing was awaited.
+    bool runWhatIsReady() { return (outsideWaits > 1 ? context.poll() : context.poll_one()) > 0; }
 
     // A server on the same machine or rack answers sooner than a sleeping core wakes up, so it pays to keep looking
     // for a moment. Each miss doubles the number of waits that go without, so slower servers cost next to nothing.
@@ -128,7 +131,7 @@ struct Loop::State {
             return false;
         }
         while (steadySeconds() - since < longestSpin) {
-            if (context.poll() > 0) {
+            if (runWhatIsReady()) {
                 spinPenalty /= 2;
                 return true;
             }

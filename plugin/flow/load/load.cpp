@@ -192,7 +192,7 @@ io::Task<> Load::work(io::Fiber& fiber) {
         }
         work.isDone = true;
         if (started_ > 1 && queue_.front().get() != &work) {
-            work.call.body = Spool(context_.tempDirectory());
+            work.call.body.clear();  // it may wait long behind a slow call
         }
         heldBytes_ += heldBy(work);
         settleFinished();

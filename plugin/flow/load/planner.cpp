@@ -202,9 +202,10 @@ std::unique_ptr<Work> Planner::abandon() {
 }
 
 void Planner::recycle(std::unique_ptr<Work> work) {
-    constexpr size_t mostSpare = 256;
-    constexpr size_t mostKeptBytes = 16 << 10;
-    if (spare_.size() < mostSpare && work->call.body.size() + work->output.text.capacity() < mostKeptBytes) {
+    // No more are ever spare than were once in use, and few of those may be large.
+    constexpr size_t mostLarge = 256;
+    const size_t mostKeptBytes = spare_.size() < mostLarge ? 16 << 10 : 1 << 10;
+    if (work->call.body.size() + work->output.text.capacity() < mostKeptBytes) {
         work->clear();
         spare_.push_back(std::move(work));
     }
