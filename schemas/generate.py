@@ -26,6 +26,11 @@ def describe_type(schema: Schema) -> str:
     return text
 
 
+def is_twin(one: Schema, other: Schema) -> bool:
+    keys = [each.get("items", each).get("properties") for each in (one, other)]
+    return keys[0] is not None and keys[0] == keys[1]
+
+
 def tables(title: str, schema: Schema, seen: list[Schema]) -> Iterator[str]:
     """A table for the object, then one for each kind of object inside it."""
     seen.append(schema["properties"])
@@ -33,6 +38,8 @@ def tables(title: str, schema: Schema, seen: list[Schema]) -> Iterator[str]:
     for key, member in schema["properties"].items():
         default = f"`{json.dumps(member['default'])}`" if "default" in member else ""
         meaning = member["description"].replace("*", "\\*").replace("_", "\\_").replace("$", "\\$")
+        twin = next((other for other, earlier in schema["properties"].items() if is_twin(earlier, member)), key)
+        meaning += f" Its keys are those of `{twin}`." if twin != key else ""
         yield f"| `{key}` | {describe_type(member)} | {'required' if key in schema.get('required', []) else default}" \
               f" | {meaning} |"
     for key, member in schema["properties"].items():

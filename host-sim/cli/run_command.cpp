@@ -1,9 +1,7 @@
-#include <fcntl.h>
-
 #include "cli/commands.hpp"
 #include "cli/interrupts.hpp"
 #include "job/local_platform.hpp"
-#include "support/file.hpp"
+#include "job/result_file.hpp"
 
 namespace epc::sim {
 namespace {
@@ -113,7 +111,7 @@ int runCommand(const Arguments& arguments, Console& console) {
     }
     checkFilesAreDistinct(agent, flags.job);
     // Opened now, so that a wrong path shows before anything is sent, and an old summary can't pass for this run's.
-    File summaryFile = flags.job.summary.empty() ? File() : File(flags.job.summary, O_WRONLY | O_CREAT | O_TRUNC);
+    File summaryFile = flags.job.summary.empty() ? File() : openResult(flags.job.summary, false);
     Summary summary;
     try {
         if (refusal) {

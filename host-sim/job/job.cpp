@@ -97,6 +97,11 @@ void checkFilesAreDistinct(const AgentFile& agent, const JobOptions& options) {
     for (const std::string& file : agent.credentialFiles()) {
         used.emplace_back("a secret or certificate", file);
     }
+    for (const auto& [flag, path] : used) {
+        if (options.output.empty() && isSameFile("/dev/stdout", path)) {
+            throw Error(concat("standard output and ", flag, " are the same file, ", path));
+        }
+    }
     const std::pair<std::string_view, std::string> written[] = {{"--state", options.state},
                                                                 {"--output", options.output},
                                                                 {"--rejects", options.rejects},

@@ -40,7 +40,7 @@ ResultFile::ResultFile(File file, std::stop_token stop) : file_(std::move(file))
 }
 
 void ResultFile::send(std::string_view bytes) {
-    constexpr int patienceMs = 150;
+    constexpr int patienceMs = 1000;
     while (!bytes.empty()) {
         bytes.remove_prefix(file_.writeSome(bytes));
         pollfd room{file_.descriptor(), POLLOUT};
@@ -82,6 +82,26 @@ FileMark ResultFile::commit(const std::string& path) {
     }
     isCommitted_ = true;
     return committed_;
+}
+
+int standardStreamOf(const std::string& path) {
+    const auto names = [&](const char* name, const std::string& number) {
+        return path == name || path == "/dev/fd/" + number || path == "/proc/self/fd/" + number;
+    };
+    return names("/dev/stdout", "1") ? STDOUT_FILENO : names("/dev/stderr", "2") ? STDERR_FILENO : 0;
+}
+
+File openResult(const std::string& path, bool appends) {
+    // Opened anew, a stream that leads to a file would be emptied, or written over.
+    if (const int stream = standardStreamOf(path)) {
+        return File::duplicate(stream, path);
+    }
+    if (!appends || (std::filesystem::exists(path) && !std::filesystem::is_regular_file(path))) {
+        return {path, O_WRONLY | O_CREAT | O_TRUNC};
+    }
+    File file(path, O_RDWR | O_CREAT | O_APPEND);
+    syncFolderOf(path);
+    return file;
 }
 
 void replaceFile(const std::string& path, std::string_view content) {

@@ -46,6 +46,11 @@ private:
     bool isCommitted_ = false;
 };
 
+/// 1 or 2 if the path is a name of standard output or error, such as /dev/stdout; otherwise 0.
+int standardStreamOf(const std::string& path);
+/// Empties the file, unless it `appends` or is a standard stream.
+File openResult(const std::string& path, bool appends);
+
 /// Writes a file so that a crash leaves either the old content or the new. It keeps its permissions.
 void replaceFile(const std::string& path, std::string_view content);
 void syncFolderOf(const std::string& path);

@@ -10,15 +10,6 @@
 namespace epc::sim {
 namespace {
 
-File openResult(const std::string& path, bool appends) {
-    if (!appends || (std::filesystem::exists(path) && !std::filesystem::is_regular_file(path))) {
-        return {path, O_WRONLY | O_CREAT | O_TRUNC};
-    }
-    File file(path, O_RDWR | O_CREAT | O_APPEND);
-    syncFolderOf(path);
-    return file;
-}
-
 void makeFolderOf(const std::filesystem::path& file) {
     std::error_code problem;
     std::filesystem::create_directories(std::filesystem::absolute(file).parent_path(), problem);

@@ -2,6 +2,9 @@
 
 #include <fcntl.h>
 
+#include <algorithm>
+#include <utility>
+
 #include "job/feeder.hpp"
 
 namespace epc::sim {
@@ -55,6 +58,27 @@ bool Resumption::isSameInput() const {
     return left == 0 && hash.finishAsHex() == progress.hash;
 }
 
+// When the other step has moved on to a new file, the rest of its old one must not be skipped.
+void Resumption::noteFollowedFile() {
+    const std::string current =
+        relativeTo(options_.state, locateFrom(options_.follow, State::read(options_.follow).output));
+    const std::string before = std::exchange(state_.followed, current);
+    const std::string path = locateFrom(options_.state, {before});
+    if (before.empty() || before == current || options_.restart || !fs::exists(path)) {
+        return;
+    }
+    uint64_t rows = 0;
+    File file(path, O_RDONLY);
+    char buffer[64 << 10];
+    while (const size_t count = file.readSome(buffer, sizeof buffer)) {
+        rows += static_cast<uint64_t>(std::count(buffer, buffer + count, '\n'));
+    }
+    if (rows >= (state_.progress ? state_.progress->resumeAt : 1)) {
+        throw Error(concat("--follow: the other step now writes another file, but not all rows of ", path,
+                           " have been taken; run this step once with that as its --input in place of --follow"));
+    }
+}
+
 void Resumption::startAfresh() {
     if (options_.hasInput() && !options_.restart && state_.progress->lastRow > 0) {
         watcher_.log("info", concat("the input or the step isn't that of the finished run in ", options_.state,
@@ -89,6 +113,9 @@ uint64_t Resumption::start(host::Connector& connector) {
     if (progress && setup_.readsNewData() && !options_.restart) {
         throw Error(
             concat("the state ", options_.state, " is that of a load, not of getnewdata; give each step its own"));
+    }
+    if (!options_.follow.empty()) {
+        noteFollowedFile();
     }
     if (progress && !options_.restart && isSameInput()) {
         firstRow_ = options_.hasInput() ? progress->resumeAt : 1;
@@ -164,7 +191,9 @@ void Resumption::commit(Results& results) {
 
 void Resumption::open(Results& results) {
     const auto tracked = [&](const std::string& path) {
-        return !path.empty() && fs::is_regular_file(path) ? relativeTo(options_.state, path) : "";
+        return !path.empty() && standardStreamOf(path) == 0 && fs::is_regular_file(path)
+                   ? relativeTo(options_.state, path)
+                   : "";
     };
     outputPath_ = tracked(options_.output);
     rejectsPath_ = tracked(options_.rejects);

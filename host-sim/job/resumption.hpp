@@ -27,6 +27,7 @@ public:
 
 private:
     bool isSameInput() const;
+    void noteFollowedFile();
     void startAfresh();
     uint64_t startRun(host::Connector& connector);
     void cutBack(const FileMark& mark, const std::string& current);

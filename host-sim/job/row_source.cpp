@@ -19,6 +19,15 @@ File openInput(const std::string& path) {
     return path == "-" ? File::duplicate(STDIN_FILENO, "standard input") : File(path, O_RDONLY);
 }
 
+File copyOf(File& pipe) {
+    File copy = File::temporary(tempDirectory());
+    char buffer[64 << 10];
+    while (const size_t count = pipe.readSome(buffer, sizeof buffer)) {
+        copy.write({buffer, count});
+    }
+    return copy;
+}
+
 class FileRows final : public RowSource {
 public:
     FileRows(File input, const InputOptions& options) {
@@ -117,25 +126,20 @@ private:
 
     void take(std::string_view line) {
         ++count_;
-        // A slip in mending one line is that row's problem, unless nothing says that this is a rejects file at all.
-        const auto refuse = [&](std::string_view cause, bool isForeign) {
-            const std::string problem = concat("--replay: ", file.name(), ", reject ", count_, ": ", cause);
-            if (isForeign) {
-                throw Error(problem);
-            }
-            add({{json::quote(line) + '\n', 1, problem}});
+        const auto refuse = [&](std::string_view cause) {
+            return Error(concat("--replay: ", file.name(), ", reject ", count_, ": ", cause));
         };
         try {
             reject_.parse(line, 2 * deepestRow);
         } catch (const SyntaxError& error) {
-            return refuse(error.what(), false);
+            throw refuse(error.what());
         }
         const std::string outcome = reject_["Outcome"].text();
         if (countIn(reject_["Row"]) == 0 || reject_->find("Input") == nullptr ||
             (outcome != "rejected" && outcome != "unknown" && outcome != "not-sent")) {
-            return refuse("it needs Row, Outcome and Input, as --rejects writes them", count_ == 1);
+            throw refuse("it needs Row, Outcome and Input, as --rejects writes them");
         }
-        if (const json::Value& format = reject_["Format"]; !std::exchange(sawReject_, true) && !format.isNull()) {
+        if (const json::Value& format = reject_["Format"]; count_ == 1 && !format.isNull()) {
             schema = format["Schema"].isNull() ? "" : format["Schema"].raw;
             textCells = format["TextCells"].isTrue();
             decimal = format["Decimal"].isNull() ? "" : format["Decimal"].text();
@@ -197,7 +201,6 @@ private:
     std::vector<Chunk> badRows_;
     std::string openKey_;
     uint64_t count_ = 0;
-    bool sawReject_ = false;
     bool ended_ = false;
 };
 
@@ -222,7 +225,21 @@ std::unique_ptr<RowSource> RowSource::open(const JobOptions& options, size_t max
     }
     if (!options.replay.empty()) {
         const InputOptions withRoomForEscapes{"", std::nullopt, tempDirectory(), 8 * maxRowBytes};
-        return std::make_unique<ReplayedRows>(openInput(options.replay), withRoomForEscapes, options.includeUnknown);
+        // A slip in mending a line loses its row's number, outcome and key, so the whole file is checked before any
+        // of it is sent. A pipe is copied for that.
+        File file = openInput(options.replay);
+        if (!file.isRegular()) {
+            file = copyOf(file);
+        }
+        const auto fromTheStart = [&] {
+            file.rewind();
+            return std::make_unique<ReplayedRows>(File::duplicate(file.descriptor(), options.replay),
+                                                  withRoomForEscapes, options.includeUnknown);
+        };
+        const std::unique_ptr<RowSource> trial = fromTheStart();
+        for (Chunk chunk; trial->read(chunk);) {
+        }
+        return fromTheStart();
     }
     const InputOptions input{options.encoding, options.delimiter, tempDirectory(), maxRowBytes};
     if (options.inputText) {

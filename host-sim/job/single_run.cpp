@@ -18,7 +18,9 @@ public:
             resumption_.emplace(setup, watcher);
         }
         std::unique_ptr<RowSource> rows = setup.openRows();
-        if (rows && resumption_ && (!rows->file.isRegular() || options_.input == "-" || options_.replay == "-")) {
+        if (rows && resumption_ &&
+            (!rows->file.isRegular() || options_.input == "-" ||
+             (!options_.replay.empty() && !std::filesystem::is_regular_file(options_.replay)))) {
             throw Error("--state needs an input file that can be read again, not a pipe or standard input");
         }
         setup.describeInput(rows.get());

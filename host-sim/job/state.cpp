@@ -47,6 +47,7 @@ State fromJson(const json::Value& stored) {
     state.output = readMark(stored["Output"]);
     state.rejects = readMark(stored["Rejects"]);
     state.closed = stored["Closed"].isTrue();
+    state.followed = textIn(stored["Followed"]);
     return state;
 }
 
@@ -113,6 +114,7 @@ std::string State::toJson() const {
         .raw("Output", markToJson(output))
         .raw("Rejects", markToJson(rejects))
         .flag("Closed", closed)
+        .textOrNull("Followed", followed)
         .textOrNull("RewindTo", rewindTo)
         .raw("Checkpoint", checkpoint.empty() ? "null" : std::string_view(checkpoint))
         .str();

@@ -34,6 +34,8 @@ struct State {
     FileMark rejects;
     /// The last run wrote nothing past the marks, so whatever is there now is someone else's.
     bool closed = false;
+    /// The file that --follow last read, from the state's folder.
+    std::string followed;
 };
 
 class StateInUse : public Error {

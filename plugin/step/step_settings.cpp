@@ -54,7 +54,8 @@ Settings declare(Retries& retries) {
     return joined(
         declare(static_cast<Budget&>(retries)),
         {
-            {"RetryNumber", integer(retries.retryNumber, 0), "Retries for each call. Unset: none, but 5 for a 429."},
+            {"RetryNumber", integer(retries.retryNumber, 0),
+             "Retries for each call. Unset: none, but in Functional 5 for a 429."},
             {"RetryDelay", number(retries.retryDelay, 0, thirtyDays * 1000), "Milliseconds before a retry."},
             {"RetryLogic", backoff(retries.retryLogic), "The delay before retry k is d, d*k or d*2^(k-1)."},
             {"MaxDelay", number(retries.maxDelay, 0, thirtyDays * 1000), "The longest delay, in milliseconds."},

@@ -263,12 +263,14 @@ def test_a_terminal_shows_progress(work: Workspace, api: Api) -> None:
     assert "\r" not in work.run(TOLERANT, "--url", api.url, rows=numbered(60)).stderr
 
 
-def test_a_slip_in_a_rejects_file_costs_only_its_row(work: Workspace, api: Api) -> None:
-    lines = [json.dumps({"Row": row["ID"], "Outcome": "rejected", "Input": row}) for row in numbered(3)]
-    work.write("mended", "\n".join([lines[0], lines[1].replace("}}", ",}}"), lines[2]]))
-    outcome = work.run(TOLERANT, "--url", api.url, "--replay", "mended", "--rejects", "rejects")
-    assert (outcome.code, api.bodies) == (3, [{"ID": 1}, {"ID": 3}])
-    assert "mended, reject 2" in work.json("rejects")["Error"]["Message"]
+@pytest.mark.parametrize("source", ["mended", "-"])
+def test_a_slip_in_a_rejects_file_sends_nothing(work: Workspace, api: Api, source: str) -> None:
+    lines = "\n".join(json.dumps({"Row": row["ID"], "Outcome": "rejected", "Input": row}) for row in numbered(5000))
+    for text, code, sent in [(lines.replace("4000}}", "4000,}}"), 2, 0), (lines, 0, 1)]:
+        work.write("mended", text)
+        outcome = work.run(TOLERANT, "--url", api.url, "--replay", source, "--bulk", stdin=text)
+        assert (outcome.code, len(api.requests)) == (code, sent)
+        assert ("reject 4000" in outcome.stderr) == (code == 2)
 
 
 def test_no_part_of_a_cut_file_goes_out_in_bulk(work: Workspace, api: Api) -> None:
@@ -302,3 +304,32 @@ def test_a_cancel_doesnt_wait_for_a_reader_that_has_stalled(work: Workspace, api
     assert process.wait(timeout=60) == 130
     assert work.json("summary")["Rows"]["Input"] == 50
     assert "nobody reads standard output" in process.communicate()[1]
+
+
+def test_standard_output_that_leads_to_a_file(work: Workspace, api: Api) -> None:
+    flags = ["--url", api.url, "--output", "/dev/stdout", "--state", "state"]
+    with open(work.folder / work.write("log", "0\n"), "a") as log:
+        assert work.run({}, *flags, rows=numbered(1), stdout=log).code == 0
+        print("1", file=log, flush=True)
+        assert work.run({}, *flags, rows=numbered(2), stdout=log).code == 0
+        assert work.run({}, "--url", api.url, "--summary", "/dev/stdout", stdout=log).code == 0
+        assert work.run({}, "--url", api.url, "--input", "log", stdout=log).code == 2
+    assert [str(line)[:12] for line in work.lines("log")] == ["0", "{'StatusCode", "1", *["{'StatusCode"] * 2,
+                                                              "{'Status': '"]
+
+
+def test_a_follower_doesnt_skip_the_rest_of_a_rotated_file(work: Workspace, api: Api) -> None:
+    def read_into(name: str, number: int) -> None:
+        work.run({}, "--local", "platform", rows=[{"ID": number}])
+        step = {"RequestType": "getnewdata", "Emit": "records"}
+        assert work.run(step, "--local", "platform", "--state", "reader", "--output", name).code == 0
+
+    def send(*source: str) -> int:
+        return work.run({"Data": "${input.Data}"}, "--url", api.url, "--state", "writer", *source).code
+
+    read_into("old", 1)
+    assert send("--follow", "reader") == 0
+    read_into("old", 2)
+    read_into("new", 3)
+    assert [send("--follow", "reader"), send("--input", "old"), send("--follow", "reader")] == [2, 0, 0]
+    assert api.bodies == numbered(3)

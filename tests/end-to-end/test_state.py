@@ -129,6 +129,9 @@ def test_follow_takes_what_is_committed_and_survives_an_edit_and_a_rotation(work
 
     feed.add(2)
     work.run(NEW_DATA, "--url", load.api.url, "--state", "read.state", "--output", "rotated.jsonl")
+    # Nothing says any more that the old file's last line was never committed, so it counts as a row left behind.
+    assert load.run(None, *follow).code == 2
+    work.write("new.jsonl", work.text("new.jsonl").replace('{"ID":99}\n', ""))
     assert load.run(None, *follow).code == 0
     assert load.accounted() == through(6)
 

@@ -62,6 +62,9 @@ io::Task<Verdict> NewDataReader::run(Errand& errand) {
     } catch (Ended& ended) {
         verdict = std::move(ended.verdict);
     }
+    if (delivered_ > 0) {
+        context_.log("info", concat("new records: ", delivered_));
+    }
     if (times_) {
         raiseFloor();
         save();
