@@ -333,3 +333,15 @@ def test_a_follower_doesnt_skip_the_rest_of_a_rotated_file(work: Workspace, api:
     read_into("new", 3)
     assert [send("--follow", "reader"), send("--input", "old"), send("--follow", "reader")] == [2, 0, 0]
     assert api.bodies == numbered(3)
+
+
+@pytest.mark.parametrize("encoding, line_end", [("utf-8-sig", "\r\n"), ("utf-16", "\r\n"), ("utf-8", "\r")])
+def test_settings_files_as_editors_save_them(work: Workspace, api: Api, encoding: str, line_end: str) -> None:
+    files = {"step": {"Data": ["[${input.ID},", '"é ${#Region}"]']}, "schema": SCHEMA,
+             "agent": {"Variables": {"Region": "Čechy"}, "Endpoints": [{"Url": api.url}]}}
+    for name, content in files.items():
+        text = "// a note\n\n" + json.dumps(content, indent=2, ensure_ascii=False) + "\n"
+        work.write(name, text.replace("\n", line_end).encode(encoding))
+    rows = work.write("a.csv", "id;NAME\n1;Alice\n")
+    assert work.sim("run", "step", "--agent", "agent", "--schema", "schema", "--input", rows).code == 0
+    assert api.bodies == [[1, "é Čechy"]]
