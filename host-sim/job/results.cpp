@@ -125,8 +125,9 @@ void accountForTheRest(Feeder& feeder, uint64_t nextRow, Results& results, const
             nextRow += chunk.count;
             summary.notSent += chunk.count;
         }
-        const int reasonsToHurry = !results.listsNotSent() + feeder.isPipe() + watcher.stop.stop_requested();
-        if (reasonsToHurry >= 2 && std::chrono::steady_clock::now() > momentEnds) {
+        const bool cancelled = watcher.stop.stop_requested();
+        const bool hurries = results.listsNotSent() ? feeder.isPipe() && cancelled : feeder.isPipe() || cancelled;
+        if (hurries && std::chrono::steady_clock::now() > momentEnds) {
             watcher.log("warning",
                         concat("the input wasn't read past row ", nextRow - 1, ", and the rest isn't counted"));
             break;

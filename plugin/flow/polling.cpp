@@ -115,7 +115,7 @@ private:
         return {.timeout = errand_.plan.step.timeout,
                 .charset = errand_.plan.step.outputEncoding,
                 .row = errand_.rows.row,
-                .repeatable = request.method != http::Method::post && request.method != http::Method::patch,
+                .repeatable = isSafeToRepeat(request.method),
                 .startsWork = false};
     }
 

@@ -15,6 +15,10 @@ enum class Method { post, get, put, patch, remove };
 
 std::string_view nameOf(Method method);
 
+constexpr bool isSafeToRepeat(Method method) {
+    return method != Method::post && method != Method::patch;
+}
+
 bool isHeaderName(std::string_view text);
 bool isHeaderValue(std::string_view text);
 

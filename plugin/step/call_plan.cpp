@@ -167,8 +167,7 @@ CallPlan::CallPlan(Step settings, const std::string& path, const Compilation& co
 }
 
 bool CallPlan::isRepeatable() const {
-    return (request.method != http::Method::post && request.method != http::Method::patch) || step.idempotent ||
-           !step.idempotencyHeader.empty();
+    return isSafeToRepeat(request.method) || step.idempotent || !step.idempotencyHeader.empty();
 }
 
 void readStep(Step& step, const json::Value& object, const std::string& path, bool bulk) {

@@ -179,8 +179,11 @@ private:
         if (hasToken || wouldLeak) {
             amended_ = url();
             amended_.removeParameter(Credential::queryName);
-            hasToken ? amended_.addParameter(Credential::queryName, credential->queryToken)
-                     : void(amended_.target = session_.secrets(amended_.target));
+            if (hasToken) {
+                amended_.addParameter(Credential::queryName, credential->queryToken);
+            } else {
+                amended_.target = session_.secrets(amended_.target);
+            }
         }
         const step::Limits& limits = context_.limits();
         const bool parseLimitHolds = rules_.isParsed && limits.parsedBytes < limits.responseBytes;
