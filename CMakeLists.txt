@@ -26,6 +26,9 @@ set(CMAKE_RUNTIME_OUTPUT_DIRECTORY ${PROJECT_BINARY_DIR}/bin)
 # Designated initializers leave members out on purpose, which g++ 12 reports under -Wextra.
 add_compile_options(-Wall -Wextra -Wconversion -Wno-missing-field-initializers $<$<BOOL:${EPC_WERROR}>:-Werror>)
 
+# Short calls into the C library are a large part of a row's work.
+add_compile_options(-fno-plt)
+
 find_package(Boost 1.74 REQUIRED)
 find_package(date REQUIRED)
 find_package(OpenSSL 3 REQUIRED)

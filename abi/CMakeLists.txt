@@ -3,6 +3,7 @@ add_library(endpoint_connector::abi ALIAS epc_abi)
 target_include_directories(epc_abi INTERFACE $<BUILD_INTERFACE:${CMAKE_CURRENT_SOURCE_DIR}/include>)
 set_target_properties(epc_abi PROPERTIES EXPORT_NAME abi)
 
+pkg_check_modules(lz4 REQUIRED IMPORTED_TARGET liblz4)
 add_library(epc_support STATIC
     support/charset.cpp
     support/digest.cpp
@@ -12,6 +13,7 @@ add_library(epc_support STATIC
     support/json_writer.cpp
     support/settings.cpp
     support/spool.cpp
+    support/spool_file.cpp
     support/text.cpp)
 target_include_directories(epc_support PUBLIC .)
-target_link_libraries(epc_support PRIVATE simdjson::simdjson OpenSSL::Crypto date::date)
+target_link_libraries(epc_support PRIVATE simdjson::simdjson OpenSSL::Crypto date::date PkgConfig::lz4)

@@ -2,7 +2,8 @@
 # shellcheck shell=bash disable=SC2034
 
 build_packages=(g++ cmake ninja-build pkg-config libboost-dev libcsv-dev libexpat1-dev libhowardhinnant-date-dev
-    libpoco-dev libpugixml-dev libre2-dev libsimdjson-dev libsqlite3-dev libssl-dev liburiparser-dev zlib1g-dev)
+    liblz4-dev libpoco-dev libpugixml-dev libre2-dev libsimdjson-dev libsqlite3-dev libssl-dev liburiparser-dev
+    zlib1g-dev)
 packaging_packages=(dpkg-dev file)
 test_packages=("${packaging_packages[@]}" abigail-tools catch2 curl libcjson-dev libmono-system-json4.0-cil
     librapidcheck-dev mono-mcs mono-runtime nginx-light openssl python3-httpbin python3-jsonschema python3-pytest time

@@ -91,6 +91,14 @@ void File::write(std::string_view bytes) {
     }
 }
 
+void File::writeAt(uint64_t offset, std::string_view bytes) {
+    for (size_t done = 0; done < bytes.size();) {
+        done += static_cast<size_t>(attempt("write", [&] {
+            return ::pwrite(descriptor_, bytes.data() + done, bytes.size() - done, static_cast<off_t>(offset + done));
+        }));
+    }
+}
+
 size_t File::writeSome(std::string_view bytes) {
     return static_cast<size_t>(attempt("write", [&] {
         const ssize_t count = ::write(descriptor_, bytes.data(), bytes.size());

@@ -31,6 +31,7 @@ public:
     void readAt(uint64_t offset, char* buffer, size_t size) const;
     std::string readAll();
     void write(std::string_view bytes);
+    void writeAt(uint64_t offset, std::string_view bytes);
     /// Returns 0 if a non-blocking file has no room.
     size_t writeSome(std::string_view bytes);
     void rewind();

@@ -43,14 +43,27 @@ void appendUnescaped(std::string& out, std::string_view text) {
     out += text;
 }
 
+std::string_view copyPadded(std::vector<char>& buffer, std::string_view text) {
+    if (buffer.size() < text.size() + simdjson::SIMDJSON_PADDING) {
+        buffer.resize(text.size() + simdjson::SIMDJSON_PADDING);
+    }
+    text.copy(buffer.data(), text.size());
+    std::memset(buffer.data() + text.size(), 0, simdjson::SIMDJSON_PADDING);
+    return {buffer.data(), text.size()};
+}
+
 // simdjson's on-demand parser checks only what is visited, so this visits every key and token.
 class Walker {
 public:
-    Walker(std::string_view text, size_t maxDepth, std::vector<Value>* values,
+    /// Works on a copy in `buffer`.
+    Walker(std::string_view text, std::vector<char>& buffer, size_t maxDepth, std::vector<Value>* values,
            std::vector<std::unique_ptr<std::string>>* keys)
-        : text_(text), maxDepth_(maxDepth), values_(values), keys_(keys) {}
+        : hasBackslash_(text.find('\\') != std::string_view::npos),
+          text_(copyPadded(buffer, text)),
+          maxDepth_(maxDepth),
+          values_(values),
+          keys_(keys) {}
 
-    /// The text must be followed by simdjson's padding.
     void walk() {
         // A parser keeps its buffers, so one that has seen a large text isn't kept.
         constexpr size_t keptSize = 1 << 20;
@@ -80,7 +93,7 @@ public:
     }
 
 private:
-    [[noreturn]] void fail(const char* at, const std::string& cause) const {
+    [[noreturn, gnu::noinline]] void fail(const char* at, const std::string& cause) const {
         throw SyntaxError(std::min(static_cast<size_t>(at - text_.data()), text_.size()), cause);
     }
 
@@ -193,7 +206,8 @@ private:
                                                             : scalar(trim(token), key);
     }
 
-    const char* container(ondemand::value& value, std::string_view token, std::string_view key, size_t depth) {
+    [[gnu::flatten]] const char* container(ondemand::value& value, std::string_view token, std::string_view key,
+                                           size_t depth) {
         const bool isObject = token.front() == '{';
         if (depth > maxDepth_) {
             fail(token.data(), concat("the nesting is deeper than the limit of ", maxDepth_, " (MaxDepth)"));
@@ -228,23 +242,14 @@ private:
         return reached_;
     }
 
+    const bool hasBackslash_;
     std::string_view text_;
     size_t maxDepth_;
     std::vector<Value>* values_;
     std::vector<std::unique_ptr<std::string>>* keys_;
     ondemand::document document_;
-    const bool hasBackslash_ = text_.find('\\') != std::string_view::npos;
     const char* reached_ = text_.data();
 };
-
-std::string_view copyPadded(std::vector<char>& buffer, std::string_view text) {
-    if (buffer.size() < text.size() + simdjson::SIMDJSON_PADDING) {
-        buffer.resize(text.size() + simdjson::SIMDJSON_PADDING);
-    }
-    text.copy(buffer.data(), text.size());
-    std::memset(buffer.data() + text.size(), 0, simdjson::SIMDJSON_PADDING);
-    return {buffer.data(), text.size()};
-}
 
 }  // namespace
 
@@ -312,7 +317,7 @@ const Value& Document::parse(std::string_view text, size_t maxDepth) {
     values_.clear();
     unescapedKeys_.clear();
     try {
-        Walker(copyPadded(text_, text), maxDepth, &values_, &unescapedKeys_).walk();
+        Walker(text, text_, maxDepth, &values_, &unescapedKeys_).walk();
     } catch (...) {
         values_.clear();
         throw;
@@ -322,7 +327,7 @@ const Value& Document::parse(std::string_view text, size_t maxDepth) {
 
 void validate(std::string_view text, size_t maxDepth) {
     std::vector<char> buffer;
-    Walker(copyPadded(buffer, text), maxDepth, nullptr, nullptr).walk();
+    Walker(text, buffer, maxDepth, nullptr, nullptr).walk();
 }
 
 bool isNumber(std::string_view text) {

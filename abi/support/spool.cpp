@@ -8,12 +8,11 @@ void Spool::append(std::string_view bytes) {
     // Whole, aligned blocks are the cheapest for the kernel to cache.
     while (tail_.size() + bytes.size() > memoryLimit) {
         if (!file_) {
-            file_ = std::make_unique<File>(File::temporary(std::string(directory_)));
+            file_ = std::make_unique<SpoolFile>(directory_);
         }
         const size_t room = memoryLimit - tail_.size();
-        file_->write(tail_ += bytes.substr(0, room));
+        file_->append(tail_ += bytes.substr(0, room));
         bytes.remove_prefix(room);
-        spilled_ += memoryLimit;
         tail_.clear();
     }
     tail_ += bytes;
@@ -21,7 +20,6 @@ void Spool::append(std::string_view bytes) {
 
 void Spool::clear() {
     file_.reset();
-    spilled_ = 0;
     tail_.clear();
     if (constexpr size_t mostKept = 16 << 10; tail_.capacity() > mostKept) {
         tail_.shrink_to_fit();
@@ -29,12 +27,12 @@ void Spool::clear() {
 }
 
 std::string_view Spool::read(uint64_t offset, size_t limit, std::string& scratch) const {
-    if (offset >= spilled_) {
-        return std::string_view(tail_).substr(offset - spilled_, limit);
+    if (offset >= spilled()) {
+        return std::string_view(tail_).substr(offset - spilled(), limit);
     }
-    const size_t fromFile = std::min<uint64_t>(limit, spilled_ - offset);
+    const size_t fromFile = std::min<uint64_t>(limit, spilled() - offset);
     scratch.resize(fromFile);
-    file_->readAt(offset, scratch.data(), fromFile);
+    file_->read(offset, scratch.data(), fromFile);
     return scratch.append(tail_, 0, limit - fromFile);
 }
 

@@ -4,16 +4,16 @@
 #include <string>
 #include <string_view>
 
-#include "support/file.hpp"
+#include "support/spool_file.hpp"
 
 namespace epc {
 
 /// Bytes of any length in flat memory: all but the latest move to a private temporary file.
 class Spool {
 public:
-    static constexpr size_t memoryLimit = 256 << 10;
+    static constexpr size_t memoryLimit = 4 * SpoolFile::blockSize;
     /// A multiple of 3, so that the pieces' Base64 can be joined.
-    static constexpr size_t pieceSize = 192 << 10;
+    static constexpr size_t pieceSize = 3 * SpoolFile::blockSize;
 
     /// The directory's text must outlive the spool.
     explicit Spool(std::string_view directory = "/tmp") : directory_(directory) {}
@@ -21,12 +21,11 @@ public:
     void append(std::string_view bytes);
     void clear();
 
-    uint64_t size() const { return spilled_ + tail_.size(); }
+    uint64_t size() const { return spilled() + tail_.size(); }
     bool empty() const { return size() == 0; }
-    bool inMemory() const { return spilled_ == 0; }
-    /// The file that holds the first spilled() bytes; null if they are all in memory.
-    const File* file() const { return file_.get(); }
-    uint64_t spilled() const { return spilled_; }
+    bool inMemory() const { return spilled() == 0; }
+    /// Holds the first bytes; null if they are all in memory.
+    const SpoolFile* file() const { return file_.get(); }
 
     /// `limit` bytes from `offset`, or as many as there are. The view may point into `scratch`.
     std::string_view read(uint64_t offset, size_t limit, std::string& scratch) const;
@@ -41,9 +40,10 @@ public:
     }
 
 private:
+    uint64_t spilled() const { return file_ ? file_->size() : 0; }
+
     std::string_view directory_;
-    std::unique_ptr<File> file_;
-    uint64_t spilled_ = 0;
+    std::unique_ptr<SpoolFile> file_;
     std::string tail_;
 };
 

@@ -32,7 +32,7 @@ void BatchingReader::gather(Rows& rows) {
     source_->allowWaiting(true);
     for (Row row; rows.lines.size() < batchSize && findRow(row);) {
         source_->checkRowSize(row.length);
-        if (!isUtf8(source_->text().substr(0, row.length))) {
+        if (!source_->startsWithUtf8(row.length)) {
             row.problem = notUtf8;
         }
         if (!row.problem.empty()) {

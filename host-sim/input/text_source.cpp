@@ -3,8 +3,6 @@
 #include <algorithm>
 #include <system_error>
 
-#include "support/text.hpp"
-
 namespace epc::sim {
 namespace {
 
@@ -28,7 +26,7 @@ size_t TextSource::lineEnd(size_t offset) {
     while (has(offset)) {
         const std::string_view window = text().substr(offset, windowSize);
         std::string_view line = window.substr(0, window.find('\n'));
-        line = line.substr(0, line.find('\r'));
+        line = sawCr_ ? line.substr(0, line.find('\r')) : line;
         offset += line.size();
         if (line.size() < window.size()) {
             break;
@@ -37,15 +35,9 @@ size_t TextSource::lineEnd(size_t offset) {
     return offset;
 }
 
-std::string_view TextSource::take(size_t size) {
-    const std::string_view taken = text().substr(0, size);
-    taken_ += taken.size();
-    return taken;
-}
-
 void TextSource::rewind() {
     buffer_.clear();
-    taken_ = counted_ = replayed_ = 0;
+    taken_ = counted_ = utf8End_ = replayed_ = 0;
     line_ = 1;
     afterCr_ = false;
     if (has(0) && text().front() == '\xEF' && has(bomSize - 1)) {
@@ -92,7 +84,7 @@ bool TextSource::readUpTo(size_t offset) {
     prepareToWait();
     line();
     buffer_.erase(0, taken_);
-    taken_ = counted_ = 0;
+    taken_ = counted_ = utf8End_ = 0;
     try {
         while (offset >= buffer_.size()) {
             checkRowSize(buffer_.size(), readSize);
@@ -110,7 +102,7 @@ bool TextSource::readMore() {
     if (replayed_ < start_.size()) {
         const std::string_view piece = start_.read(replayed_, readSize, decoded_);
         replayed_ += piece.size();
-        buffer_ += piece;
+        add(piece);
         return true;
     }
     if (!decodingFault_.empty()) {
@@ -120,12 +112,23 @@ bool TextSource::readMore() {
         return false;
     }
     const std::string_view piece = readText();
-    buffer_ += piece;
+    add(piece);
     if (keepsStart_) {
         start_.append(piece);
         replayed_ = start_.size();
     }
     return true;
+}
+
+void TextSource::add(std::string_view piece) {
+    buffer_ += piece;
+    sawCr_ = sawCr_ || piece.find('\r') != std::string_view::npos;
+    // A longer buffer holds one long row, which would be checked again with each piece.
+    if (buffer_.size() <= 2 * readSize) {
+        const auto lastAscii = std::find_if(buffer_.rbegin(), buffer_.rend(), isAscii);
+        const std::string_view whole(buffer_.begin(), lastAscii.base());
+        utf8End_ = isUtf8(whole) ? whole.size() : 0;
+    }
 }
 
 std::string_view TextSource::readText() {

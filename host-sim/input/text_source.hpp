@@ -9,6 +9,7 @@
 #include "input/row_reader.hpp"
 #include "support/charset.hpp"
 #include "support/spool.hpp"
+#include "support/text.hpp"
 
 namespace epc::sim {
 
@@ -35,7 +36,13 @@ public:
     bool has(size_t offset) { return taken_ + offset < buffer_.size() || readUpTo(offset); }
     /// The offset of the next CR or LF from `offset` on, or of the file's end.
     size_t lineEnd(size_t offset);
-    std::string_view take(size_t size);
+    /// Whether the first `size` bytes are UTF-8.
+    bool startsWithUtf8(size_t size) const { return taken_ + size <= utf8End_ || isUtf8(text().substr(0, size)); }
+    std::string_view take(size_t size) {
+        const std::string_view taken = text().substr(0, size);
+        taken_ += taken.size();
+        return taken;
+    }
 
     /// Goes back to the start, even of a pipe. Works until forgetStart().
     void rewind();
@@ -55,6 +62,7 @@ public:
 private:
     bool readUpTo(size_t offset);
     bool readMore();
+    void add(std::string_view piece);
     std::string_view readText();
     std::string_view readBytes();
     void chooseDecoder(std::string_view firstBytes);
@@ -75,6 +83,9 @@ private:
 
     std::string buffer_;
     size_t taken_ = 0;
+    // Looking at a piece once is cheaper than looking at each of its rows. The buffer is UTF-8 up to here, at least.
+    size_t utf8End_ = 0;
+    bool sawCr_ = false;
     size_t counted_ = 0;
     uint64_t line_ = 1;
     bool afterCr_ = false;

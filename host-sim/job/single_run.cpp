@@ -1,3 +1,5 @@
+#include <utility>
+
 #include "agent/responder.hpp"
 #include "job/feeder.hpp"
 #include "job/resumption.hpp"
@@ -107,16 +109,15 @@ private:
     }
 
     void feed() {
-        Chunk chunk;
-        const Feeder::Result result = feeder_->take(chunk);
+        const Feeder::Result result = feeder_->take(chunk_);
         wantsInput_ = result == Feeder::Result::notYet;
         if (result == Feeder::Result::ended) {
             connector_.feed({}, EPC_INPUT_END);
         } else if (result == Feeder::Result::rows) {
-            chunk.feedTo(connector_);
-            nextRow_ += chunk.count;
+            chunk_.feedTo(connector_);
+            nextRow_ += chunk_.count;
             if (retains()) {
-                retained_.add(std::move(chunk));
+                retained_.add(std::exchange(chunk_, {}));
             }
         }
     }
@@ -200,6 +201,7 @@ private:
     std::optional<Feeder> feeder_;
     std::optional<Results> results_;
     RetainedRows retained_;
+    Chunk chunk_;
     uint64_t run_ = 0;
     uint64_t nextRow_ = 1;
     bool wantsInput_ = false;

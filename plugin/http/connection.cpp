@@ -174,12 +174,11 @@ bool Connection::send(Attempt& attempt, std::string_view& pending) {
 }
 
 /// The same, with no copy through this process.
-bool Connection::sendFromFile(const Spool& body, uint64_t& offset) {
+bool Connection::sendFromFile(const SpoolFile& file, uint64_t& offset) {
     loop_.shieldFromSigpipe();
     blockedOn_ = io::Readiness::write;
     auto position = static_cast<off_t>(offset);
-    const ssize_t count =
-        ::sendfile(socket_.impl()->sockfd(), body.file()->descriptor(), &position, body.spilled() - offset);
+    const ssize_t count = ::sendfile(socket_.impl()->sockfd(), file.descriptor(), &position, file.size() - offset);
     if (count == 0 || (count < 0 && errno != EAGAIN && errno != EINTR)) {
         failWith(count == 0 ? EIO : errno);
     }
@@ -194,7 +193,7 @@ io::Task<> Connection::sendRest(Attempt& attempt, std::string_view pending, cons
     const auto refused = [&] { return parser_.isDone() && !response.isSuccess(); };
     std::string scratch;
     for (uint64_t offset = 0; !refused();) {
-        const bool fromFile = pending.empty() && !tls_ && body != nullptr && offset < body->spilled();
+        const bool fromFile = pending.empty() && !tls_ && body != nullptr && body->file()->isPlainAt(offset);
         if (pending.empty() && !fromFile) {
             if (body == nullptr || offset == body->size()) {
                 sentAll_ = true;
@@ -206,7 +205,7 @@ io::Task<> Connection::sendRest(Attempt& attempt, std::string_view pending, cons
         attempt.check("sending the request");
         bool progressed = false;
         try {
-            progressed = fromFile ? sendFromFile(*body, offset) : send(attempt, pending);
+            progressed = fromFile ? sendFromFile(*body->file(), offset) : send(attempt, pending);
         } catch (const TransportError&) {
             while (!parser_.isDone() && readAvailable()) {
             }

@@ -46,7 +46,7 @@ private:
     bool readAvailable();
     io::Task<> sendRest(Attempt& attempt, std::string_view pending, const Spool* body, const Response& response);
     bool send(Attempt& attempt, std::string_view& pending);
-    bool sendFromFile(const Spool& body, uint64_t& offset);
+    bool sendFromFile(const SpoolFile& file, uint64_t& offset);
 
     io::Loop& loop_;
     Poco::Net::StreamSocket socket_;

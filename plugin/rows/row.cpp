@@ -65,7 +65,7 @@ const json::Value* Column::in(const Row& row) const {
         index_ = matchName(*row.names(), name_);
         searched_ = row.names();
     }
-    return index_ ? row.cells()[*index_] : nullptr;
+    return asBefore(row);
 }
 
 std::string noSuchColumn(std::string_view wanted, const std::vector<std::string>& names) {

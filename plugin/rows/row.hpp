@@ -39,6 +39,10 @@ public:
     const std::string& name() const { return name_; }
     /// Null if the row has no such column. Throws Error if it has several.
     const json::Value* in(const Row& row) const;
+    /// The cell, if in() found it in a row with the same columns; else null.
+    const json::Value* asBefore(const Row& row) const {
+        return searched_ == row.names() && index_ ? row.cells()[*index_] : nullptr;
+    }
 
 private:
     std::string name_;

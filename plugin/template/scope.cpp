@@ -101,7 +101,7 @@ std::string Values::toJson() const {
     return object.str();
 }
 
-const json::Value& Scope::resolve(const Placeholder& placeholder) const try {
+const json::Value& Scope::search(const Placeholder& placeholder) const try {
     const json::Value* value = rootOf(*this, placeholder);
     for (auto step = placeholder.path.begin(); value != nullptr && step != placeholder.path.end(); ++step) {
         const json::Value* next = below(*value, *step);

@@ -36,7 +36,14 @@ struct Scope {
     const Values* named = nullptr;
 
     /// Throws Error, naming the placeholder, if the value is missing and not optional.
-    const json::Value& resolve(const Placeholder& placeholder) const;
+    const json::Value& resolve(const Placeholder& placeholder) const {
+        const bool isPlainCell = placeholder.source == Placeholder::Source::cell && placeholder.path.empty();
+        const json::Value* cell = isPlainCell && row != nullptr ? placeholder.root.asBefore(*row) : nullptr;
+        return cell != nullptr ? *cell : search(placeholder);
+    }
+
+private:
+    const json::Value& search(const Placeholder& placeholder) const;
 };
 
 }  // namespace epc::templates

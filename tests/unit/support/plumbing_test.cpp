@@ -1,10 +1,12 @@
 #include <catch2/catch.hpp>
+#include <random>
 
 #include "support/charset.hpp"
 #include "support/digest.hpp"
 #include "support/error.hpp"
 #include "support/instant.hpp"
 #include "support/spool.hpp"
+#include "support/text.hpp"
 
 using namespace epc;
 
@@ -52,6 +54,28 @@ TEST_CASE("Base64 has no line breaks and reads back") {
     CHECK(toBase64(bytes).find('\n') == std::string::npos);
     CHECK(fromBase64(toBase64(bytes)) == bytes);
     CHECK_THROWS_AS(fromBase64("a=b="), Error);
+}
+
+TEST_CASE("a spool gives back any stretch, whether its bytes compress, don't, or stop doing so") {
+    std::mt19937 random(GENERATE(1U, 2U));
+    const size_t repetitive = GENERATE(0U, 100'000U, 700'000U, 2'000'000U);
+    std::string expected;
+    while (expected.size() < 2'000'000) {
+        const bool repeats = expected.size() < repetitive || expected.size() > 1'500'000;
+        append(expected, repeats ? R"({"name":"a customer","note":"the same as ever","number":)" : "",
+               repeats ? random() % 100 : random());
+    }
+    Spool spool;
+    std::string scratch;
+    while (spool.size() < expected.size()) {
+        spool.append(std::string_view(expected).substr(spool.size(), random() % 100'000));
+        const size_t offset = random() % (spool.size() + 1);
+        const size_t limit = random() % 2 == 0 ? random() % 100 : random() % 300'000;
+        CHECK((spool.read(offset, limit, scratch) == expected.substr(0, spool.size()).substr(offset, limit)));
+    }
+    CHECK((spool.whole(scratch) == expected));
+    CHECK(spool.file()->isPlainAt(0) == (repetitive == 0));
+    CHECK(spool.file()->isPlainAt(spool.file()->size() - 1) == (repetitive < 2'000'000));
 }
 
 TEST_CASE("a spool gives back what it took, from memory and from its file") {
