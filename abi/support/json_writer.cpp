@@ -1,13 +1,14 @@
 #include "support/json_writer.hpp"
 
 #include <algorithm>
+#include <array>
 #include <cstdint>
 #include <cstring>
 
 namespace epc::json {
 namespace {
 
-bool needsEscape(char c) {
+constexpr bool needsEscape(char c) {
     return static_cast<unsigned char>(c) < ' ' || c == '"' || c == '\\';
 }
 
@@ -51,12 +52,23 @@ void appendEscaped(std::string& out, std::string_view text) {
     }
 }
 
+bool isPlain(std::string_view text) {
+    static constexpr auto special = [] {
+        std::array<bool, 256> table{};
+        for (size_t byte = 0; byte < table.size(); ++byte) {
+            table[byte] = !isAscii(static_cast<char>(byte)) || needsEscape(static_cast<char>(byte));
+        }
+        return table;
+    }();
+    return std::none_of(text.begin(), text.end(), [](unsigned char byte) { return special[byte]; });
+}
+
 void appendQuoted(std::string& out, std::string_view text) {
+    if (text.size() < 32 && isPlain(text)) {
+        return append(out, '"', text, '"');
+    }
     out += '"';
-    if (text.size() < 32 &&
-        std::all_of(text.begin(), text.end(), [](char c) { return isAscii(c) && !needsEscape(c); })) {
-        out += text;
-    } else if (isUtf8(text)) {
+    if (isUtf8(text)) {
         appendEscaped(out, text);
     } else {
         appendEscaped(out, mendUtf8(text));

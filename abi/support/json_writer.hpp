@@ -9,6 +9,8 @@ namespace epc::json {
 
 /// Appends UTF-8 text as the inside of a JSON string. The text may be cut anywhere.
 void appendEscaped(std::string& out, std::string_view text);
+/// Whether the text is ASCII that a JSON string holds as it is.
+bool isPlain(std::string_view text);
 /// Appends a JSON string. Bytes that aren't UTF-8 become U+FFFD.
 void appendQuoted(std::string& out, std::string_view text);
 std::string quote(std::string_view text);
@@ -25,7 +27,7 @@ public:
     Object& object(std::string_view key, const Object& value) { return raw(key, value.str()); }
     template <class Number>
     Object& number(std::string_view key, Number value) {
-        appendPart(member(key), value);
+        append(member(key), value);
         return *this;
     }
     std::string str() const;

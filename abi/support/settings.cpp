@@ -102,7 +102,7 @@ void read(const Settings& settings, const json::Value& object, const std::string
             throw ErrorAt(child(path, member.key), "is given twice");
         }
         if (!member.isNull()) {
-            setting->binding.read(member, child(path, member.key));
+            setting->binding.read(member, path.empty() ? std::string(setting->name) : child(path, setting->name));
         }
     }
     for (const Setting& setting : settings) {

@@ -24,9 +24,32 @@ size_t editDistance(std::string_view a, std::string_view b) {
 
 }  // namespace
 
-void appendPart(std::string& out, double number) {
+std::string toText(double number) {
     char digits[400];
-    out.append(digits, std::to_chars(digits, digits + sizeof digits, number, std::chars_format::fixed).ptr);
+    return {digits, std::to_chars(digits, digits + sizeof digits, number, std::chars_format::fixed).ptr};
+}
+
+void appendAll(std::string& out, std::initializer_list<std::string_view> texts) {
+    const size_t start = out.size();
+    size_t size = start;
+    for (const std::string_view text : texts) {
+        size += text.size();
+    }
+    if (size > out.capacity()) {
+        std::string larger;
+        larger.reserve(std::max(size, 2 * out.capacity()));
+        appendAll(larger += out, texts);
+        return out.swap(larger);
+    }
+    out.resize(size);
+    char* at = out.data() + start;
+    for (const std::string_view text : texts) {
+        if (text.size() == 1) {
+            *at++ = text.front();
+        } else {
+            at = std::copy(text.begin(), text.end(), at);
+        }
+    }
 }
 
 std::string toLower(std::string_view text) {

@@ -9,23 +9,38 @@
 
 namespace epc {
 
-inline void appendPart(std::string& out, std::string_view text) {
-    out += text;
-}
-inline void appendPart(std::string& out, char character) {
-    out += character;
-}
-/// Writes the shortest text that reads back as the same number, with no exponent.
-void appendPart(std::string& out, double number);
-template <std::integral Integer>
-void appendPart(std::string& out, Integer number) {
-    char digits[24];
-    out.append(digits, std::to_chars(digits, digits + sizeof digits, number).ptr);
-}
+/// A text, character or whole number, as append() writes it.
+class TextPart {
+public:
+    explicit TextPart(std::string_view text) : text_(text) {}
+    explicit TextPart(const char& character) : text_(&character, 1) {}
+    template <std::integral Integer>
+    explicit TextPart(Integer number) : text_(digits_, std::to_chars(digits_, std::end(digits_), number).ptr) {}
+    TextPart(const TextPart&) = delete;
+
+    std::string_view text() const { return text_; }
+
+private:
+    char digits_[24];
+    std::string_view text_;
+};
+
+/// The shortest text that reads back as the same number, with no exponent.
+std::string toText(double number);
+
+/// Grows `out` once. The texts may be parts of it.
+void appendAll(std::string& out, std::initializer_list<std::string_view> texts);
 
 template <class... Parts>
 void append(std::string& out, const Parts&... parts) {
-    (appendPart(out, parts), ...);
+    const auto prepared = []<class Part>(const Part& part) -> decltype(auto) {
+        if constexpr (std::floating_point<Part>) {
+            return toText(part);
+        } else {
+            return part;
+        }
+    };
+    appendAll(out, {TextPart(prepared(parts)).text()...});
 }
 
 /// Joins texts, characters and numbers.

@@ -4,6 +4,7 @@
 #include <map>
 #include <mutex>
 #include <thread>
+#include <utility>
 
 #include "agent/environment.hpp"
 #include "agent/responder.hpp"
@@ -18,9 +19,11 @@ namespace {
 /// One row's run, kept until the rows before it have been written.
 struct RowRun {
     Chunk row;
+    /// 0 before the first row.
     uint64_t position = 0;
     Spool output{tempDirectory()};
     std::string reject;
+    std::string end;
     Summary summary;
 
     uint64_t label() const { return row.label > 0 ? row.label : position; }
@@ -70,13 +73,16 @@ private:
         std::atomic<uint64_t> run = 0;
         const std::stop_callback onStop(watcher_.stop, [&] { connector.cancel(run); });
         Responder responder(setup_.agent, connector);
+        std::string start = startWithoutEnd_;
         try {
-            for (std::optional<RowRun> row; (row = exchange(std::move(row)));) {
-                run = connector.start(concat(startWithoutEnd_, R"(,"FirstRow":)", row->position, '}'));
+            for (RowRun row; exchange(row);) {
+                start.resize(startWithoutEnd_.size());
+                append(start, R"(,"FirstRow":)", row.position, '}');
+                run = connector.start(start);
                 if (watcher_.stop.stop_requested()) {
                     connector.cancel(run);
                 }
-                pump(connector, responder, *row);
+                pump(connector, responder, row);
             }
         } catch (const std::runtime_error& error) {
             const std::lock_guard lock(mutex_);
@@ -103,20 +109,27 @@ private:
                 const std::lock_guard lock(mutex_);
                 results_->writeContent(event, run.label());
             } else if (event.kind == EPC_EVENT_END) {
-                thread_local json::Document end;
-                run.summary = Summary::ofRun(end.parse(event.bytes()));
+                // Most runs end in the same words as the one before.
+                if (event.bytes() != run.end) {
+                    run.summary = Summary::ofRun(*json::Document(run.end = event.bytes()));
+                }
                 return;
             }
         }
     }
 
-    /// Hands in a finished run, and takes the next row, if any.
-    std::optional<RowRun> exchange(std::optional<RowRun> finished) {
+    /// Hands in a finished run, and puts the next row in its place. Returns false if there is none.
+    bool exchange(RowRun& run) {
         constexpr size_t mostAheadPerThread = 64;
         std::unique_lock lock(mutex_);
-        if (finished) {
-            judge(*finished);
-            waiting_.emplace(finished->position, std::move(*finished));
+        if (run.position > 0) {
+            judge(run);
+            if (run.position == nextToWrite_) {
+                write(run);
+                ++nextToWrite_;
+            } else {
+                waiting_.emplace(run.position, std::exchange(run, {}));
+            }
             for (; !waiting_.empty() && waiting_.begin()->first == nextToWrite_; ++nextToWrite_) {
                 write(waiting_.extract(waiting_.begin()).mapped());
             }
@@ -126,10 +139,8 @@ private:
                       [&] { return waiting_.size() < mostAheadPerThread * connectors_.size() || total_.hasFailed(); });
         while (!total_.hasFailed() && !watcher_.stop.stop_requested()) {
             if (!unread_.empty()) {
-                const uint64_t label = chunk_.label > 0 ? chunk_.label++ : 0;
-                --chunk_.count;
-                return RowRun{{{std::string(takeLine(unread_)), 1, chunk_.problem}, label, chunk_.key},
-                              nextPosition_++};
+                takeRow(run);
+                return true;
             }
             const Feeder::Result result = feeder_->take(chunk_);
             unread_ = result == Feeder::Result::rows ? std::string_view(chunk_.lines) : "";
@@ -142,7 +153,19 @@ private:
                 written_.wait_for(lock, std::chrono::milliseconds(10));
             }
         }
-        return std::nullopt;
+        return false;
+    }
+
+    void takeRow(RowRun& run) {
+        run.row.lines = takeLine(unread_);
+        run.row.count = 1;
+        run.row.problem = chunk_.problem;
+        run.row.label = chunk_.label > 0 ? chunk_.label++ : 0;
+        run.row.key = chunk_.key;
+        run.position = nextPosition_++;
+        run.output.clear();
+        run.reject.clear();
+        --chunk_.count;
     }
 
     /// Each run has a budget of its own, so the step's holds across the runs only because it is applied here.

@@ -36,7 +36,7 @@ Response describe(TaskStore& tasks, const Task& task, const Request& request) {
                             .str();
     start.pop_back();  // the closing brace follows the rows
     return {.body = std::move(start), .writeRest = [&tasks, task](BodyBuffer& out) {
-                task.hasEnded() ? writeRows(tasks.database(), task, out) : appendPart(out.text, "null");
+                task.hasEnded() ? writeRows(tasks.database(), task, out) : append(out.text, "null");
                 out.text += '}';
             }};
 }

@@ -68,7 +68,7 @@ public:
 
 private:
     void appendData(std::string_view bytes) {
-        isJson_ ? appendPart(out_.text, bytes) : json::appendEscaped(out_.text, bytes);
+        isJson_ ? append(out_.text, bytes) : json::appendEscaped(out_.text, bytes);
     }
     void appendEnd() { out_.text += isJson_ ? "}" : "\"}"; }
 

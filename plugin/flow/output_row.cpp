@@ -1,7 +1,5 @@
 #include "flow/output_row.hpp"
 
-#include <algorithm>
-
 #include "flow/call/caller.hpp"
 
 namespace epc::flow {
@@ -10,13 +8,12 @@ namespace {
 using step::OutputFormat;
 
 void writePair(std::string& out, std::string_view key, std::string_view value, bool isFirst) {
-    append(out, isFirst ? "" : ",", R"({"Key":")", key, R"(","Value":")");
-    if (std::all_of(value.begin(), value.end(), isAscii)) {
-        json::appendEscaped(out, value);
-    } else {
-        json::appendEscaped(out, headerText(value));
+    std::string escaped;
+    if (!json::isPlain(value)) {
+        json::appendEscaped(escaped, headerText(value));
+        value = escaped;
     }
-    out += "\"}";
+    append(out, isFirst ? R"({"Key":")" : R"(,{"Key":")", key, R"(","Value":")", value, "\"}");
 }
 
 /// All but the closing brace. With no format, all content members are null. The body must be valid in the format.

@@ -6,26 +6,26 @@
 namespace epc::flow {
 namespace {
 
-/// Runs the working clock, and tells the time on the one that virtual time doesn't move.
+/// Runs the working clock.
 class Visit {
 public:
     explicit Visit(io::Loop& loop) : loop_(loop) { loop.hostEntered(); }
     Visit(const Visit&) = delete;
     ~Visit() { loop_.hostLeft(); }
 
-    double now() const { return loop_.now() - loop_.skipped(); }
-
 private:
     io::Loop& loop_;
 };
 
+/// The time on a clock that virtual time doesn't move.
+double realTime(const io::Loop& loop) {
+    return loop.lastSeen() - loop.skipped();
+}
+
 }  // namespace
 
 Run::Run(Session& session, step::RunOptions options)
-    : context_(session, std::move(options)),
-      load_(context_),
-      reportedAt_(session.loop.now() - session.loop.skipped()),
-      reportedActivity_(load_.tally().activity()) {}
+    : context_(session, std::move(options)), load_(context_), reportedActivity_(load_.tally().activity()) {}
 
 Run::~Run() {
     context_.session.loop.abortAll();
@@ -35,23 +35,24 @@ void Run::next(double patience, const std::function<bool()>& isCancelled, epc_ev
     io::Loop& loop = context_.session.loop;
     Outbox& outbox = context_.outbox;
     const Visit visit(loop);
-    const double deadline = visit.now() + patience;
-    outbox.hostReturned(loop.now());
+    const double deadline = realTime(loop) + patience;
+    outbox.hostReturned(loop.lastSeen());
     if (!std::exchange(hasBegun_, true)) {
+        reportedAt_ = realTime(loop);
         checkTlsFiles();
     }
     for (bool isLate = false;;) {
-        if (outbox.take(event, loop.now(), isLate)) {
+        if (outbox.take(event, loop.lastSeen(), isLate)) {
             return;
         }
         if (!cancelledAt_ && isCancelled()) {
-            cancelledAt_ = visit.now();
+            cancelledAt_ = realTime(loop);
             context_.cancelled = true;
             context_.stop();
         }
         const double untilTending = load_.tend();
         const bool asks = !load_.hasEnded() && load_.wantsInput();
-        if (outbox.take(event, loop.now(), isLate || asks)) {
+        if (outbox.take(event, loop.lastSeen(), isLate || asks)) {
             return;
         }
         if (asks) {
@@ -61,9 +62,9 @@ void Run::next(double patience, const std::function<bool()>& isCancelled, epc_ev
         if (isLate) {
             return outbox.signal(event, EPC_EVENT_IDLE);
         }
-        const double now = visit.now();
-        loop.turn(std::min({deadline - now, untilTending, outbox.patience(loop.now()), enforceCancel(now)}));
-        isLate = visit.now() >= deadline;
+        const double now = realTime(loop);
+        loop.turn(std::min({deadline - now, untilTending, outbox.patience(loop.lastSeen()), enforceCancel(now)}));
+        isLate = realTime(loop) >= deadline;
         reportProgress(now);
     }
 }
@@ -91,7 +92,7 @@ void Run::reportProgress(double now) {
     if (now - reportedAt_ >= interval && load_.tally().activity() != reportedActivity_) {
         reportedAt_ = now;
         reportedActivity_ = load_.tally().activity();
-        context_.outbox.add(EPC_EVENT_LOG, load_.tally().progress().text("Level", "progress").str());
+        context_.outbox.add(EPC_EVENT_LOG, load_.tally().progress());
     }
 }
 

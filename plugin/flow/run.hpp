@@ -27,7 +27,7 @@ private:
     Context context_;
     Load load_;
     std::optional<double> cancelledAt_;
-    double reportedAt_;
+    double reportedAt_ = 0;
     uint64_t reportedActivity_;
     bool hasBegun_ = false;
 };

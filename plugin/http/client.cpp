@@ -74,7 +74,7 @@ io::Task<> Client::exchange(io::Fiber& fiber, const Request& request, Response& 
     io::Loop& loop = fiber.loop;
     Attempt attempt(fiber, request.timeout, request.spent);
     response.status = 0;
-    const double startedAt = loop.now();
+    const double startedAt = loop.lastSeen();
     const double gapBefore = loop.clockGap();
     const std::shared_ptr<Site> site = pool_->siteOf(request.url.origin);
     std::unique_ptr<Connection> connection = takeIdle(*site, startedAt, request.repeatable);

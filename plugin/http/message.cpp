@@ -67,10 +67,9 @@ bool isHeaderValue(std::string_view text) {
 }
 
 void Headers::add(std::string_view name, std::string_view value) {
-    for (const std::string_view part : {name, value}) {
-        text_ += part;
-        ends_.push_back(text_.size());
-    }
+    append(text_, name, value);
+    ends_.push_back(text_.size() - value.size());
+    ends_.push_back(text_.size());
 }
 
 void Headers::clear() {

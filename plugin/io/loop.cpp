@@ -1,6 +1,7 @@
 #include "io/loop.hpp"
 
 #include <boost/asio/co_spawn.hpp>
+#include <boost/asio/detached.hpp>
 #include <boost/asio/io_context.hpp>
 #include <boost/asio/posix/stream_descriptor.hpp>
 #include <boost/asio/post.hpp>
@@ -28,8 +29,7 @@ double steadySeconds() {
 
 class AsioFiber final : public Fiber {
 public:
-    AsioFiber(Loop& loop, std::deque<AsioFiber*>& ready, std::function<Task<>(Fiber&)> body)
-        : Fiber(loop), body(std::move(body)), ready_(ready) {}
+    AsioFiber(Loop& loop, std::deque<AsioFiber*>& ready) : Fiber(loop), ready_(ready) {}
 
     Task<> park() override {
         return asio::async_initiate<const asio::use_awaitable_t<>&, Signature>(
@@ -49,6 +49,7 @@ public:
         handler(exception);
     }
 
+    /// Null while the fiber rests.
     std::function<Task<>(Fiber&)> body;
 
 private:
@@ -72,6 +73,8 @@ struct Loop::State {
     asio::executor_work_guard<asio::io_context::executor_type> keepRunning{context.get_executor()};
     std::shared_ptr<Mailbox> mailbox = std::make_shared<Mailbox>();
     std::list<AsioFiber> fibers;
+    /// Kept for the next body, since Asio needs two trips through its queue to start and end a coroutine.
+    std::list<AsioFiber> resting;
     std::deque<AsioFiber*> ready;
     std::exception_ptr escaped;
     Alarm::Schedule schedules[2];
@@ -88,6 +91,25 @@ struct Loop::State {
     double hostTime = 0;
     double hostLeftAt = origin;
     double turnStartedAt = origin;
+    double lastSeen = origin;
+
+    double readClock() { return lastSeen = steadySeconds(); }
+
+    /// Runs one body after another, until it is aborted while it rests.
+    Task<> serve(std::list<AsioFiber>::iterator fiber) {
+        for (--unstarted;;) {
+            try {
+                co_await fiber->body(*fiber);
+            } catch (...) {
+                escaped = escaped ? escaped : std::current_exception();
+            }
+            fiber->body = nullptr;
+            resting.splice(resting.begin(), fibers, fiber);
+            while (!fiber->body) {
+                co_await fiber->park();
+            }
+        }
+    }
 
     Alarm::Schedule& schedule(Clock clock) { return schedules[static_cast<size_t>(clock)]; }
     double offset(Clock clock) const { return (clock == Clock::waiting ? skipped : -hostTime) - origin; }
@@ -106,7 +128,7 @@ struct Loop::State {
     }
 
     void wait(double patience) {
-        const double steadyNow = steadySeconds();
+        const double steadyNow = readClock();
         double untilWaitEnds = untilNextAlarm(Clock::waiting, steadyNow);
         if (virtualTime && outsideWaits == 0 && unstarted == 0 && untilWaitEnds > 0 && untilWaitEnds != HUGE_VAL) {
             skipped += std::exchange(untilWaitEnds, 0);
@@ -159,32 +181,41 @@ Loop::Loop() : state_(std::make_unique<State>()) {
 
 Loop::~Loop() {
     abortAll();
+    for (AsioFiber& fiber : state_->resting) {
+        fiber.wake();
+    }
+    state_->resumeReady(std::make_exception_ptr(Aborted()));
+    state_->context.poll();
     const std::lock_guard lock(state_->mailbox->mutex);
     state_->mailbox->context = nullptr;
 }
 
 void Loop::spawn(std::function<Task<>(Fiber&)> body) {
     State& state = *state_;
-    const auto fiber = state.fibers.emplace(state.fibers.end(), *this, state.ready, std::move(body));
-    ++state.unstarted;
-    const auto start = [&state, fiber] {
-        --state.unstarted;
-        return fiber->body(*fiber);
-    };
-    asio::co_spawn(state.context, start, [&state, fiber](const std::exception_ptr& exception) {
-        state.fibers.erase(fiber);
-        state.escaped = state.escaped ? state.escaped : exception;
-    });
+    if (state.resting.empty()) {
+        ++state.unstarted;
+        asio::co_spawn(state.context, state.serve(state.fibers.emplace(state.fibers.end(), *this, state.ready)),
+                       asio::detached);
+    } else {
+        state.fibers.splice(state.fibers.end(), state.resting, state.resting.begin());
+    }
+    AsioFiber& fiber = state.fibers.back();
+    fiber.body = std::move(body);
+    fiber.interrupted = false;
+    fiber.grace = Fiber::usualGrace;
+    fiber.wake();
 }
 
 void Loop::turn(double patience) {
     State& state = *state_;
     if (state.ready.empty()) {
         state.wait(patience);
+        state.readClock();
     }
-    state.turnStartedAt = steadySeconds();
+    state.turnStartedAt = state.lastSeen;
     state.ringAlarms();
     state.resumeReady();
+    state.readClock();
     if (state.escaped) {
         std::rethrow_exception(std::exchange(state.escaped, nullptr));
     }
@@ -220,7 +251,11 @@ void Loop::abortAll() noexcept {
 }
 
 double Loop::now(Clock clock) const {
-    return steadySeconds() + state_->offset(clock);
+    return state_->readClock() + state_->offset(clock);
+}
+
+double Loop::lastSeen() const {
+    return state_->lastSeen + state_->offset(Clock::waiting);
 }
 
 double Loop::clockGap() const {
@@ -238,13 +273,13 @@ bool Loop::overdue() const {
 
 void Loop::hostEntered() {
     state_->hostIsInside = true;
-    state_->hostTime += steadySeconds() - state_->hostLeftAt;
+    state_->hostTime += state_->readClock() - state_->hostLeftAt;
 }
 
 void Loop::hostLeft() {
     state_->shield.reset();
     state_->hostIsInside = false;
-    state_->hostLeftAt = steadySeconds();
+    state_->hostLeftAt = state_->lastSeen;
 }
 
 void Loop::shieldFromSigpipe() {

@@ -24,7 +24,8 @@ public:
     /// Tells the fiber to give up any wait for the network or the host.
     bool interrupted = false;
     /// How many seconds after a cancel that happens.
-    double grace = 0.5;
+    double grace = usualGrace;
+    static constexpr double usualGrace = 0.5;
 
 protected:
     explicit Fiber(Loop& loop) : loop(loop) {}
@@ -46,7 +47,8 @@ public:
     /// With virtual time, the waiting clock jumps to the next alarm whenever nothing outside is awaited.
     void useVirtualTime(bool enabled);
 
-    /// The body lives until its coroutine ends. An exception that escapes it comes out of turn().
+    /// The body lives until its coroutine ends, and starts in the next turn. An exception that escapes it comes out of
+    /// turn().
     void spawn(std::function<Task<>(Fiber&)> body);
     /// Runs what is ready, or else waits up to `patience` for something to become so.
     void turn(double patience);
@@ -57,6 +59,9 @@ public:
     void abortAll() noexcept;
 
     double now(Clock clock = Clock::waiting) const;
+    /// The waiting clock as it was last read, which costs nothing. It is read when the host enters, when an alarm is
+    /// set, and at the end of each turn.
+    double lastSeen() const;
     double skipped() const;
     /// How far the waiting clock is ahead of the working one.
     double clockGap() const;

@@ -105,7 +105,7 @@ bool Load::planAhead() {
     if (hasPlannedEnough()) {
         return false;
     }
-    const double deadline = context_.session.loop.now() + longestPlanning;
+    const double deadline = context_.session.loop.lastSeen() + longestPlanning;
     try {
         while (!hasPlannedEnough()) {
             std::unique_ptr<Work> work = planner_.next(deadline);

@@ -95,16 +95,20 @@ uint64_t Tally::activity() const {
     return delivered_ + undelivered_[0] + undelivered_[1] + undelivered_[2] + context_.session.client.requestsSent();
 }
 
-json::Object Tally::progress() const {
-    json::Object rows;
-    rows.number("Input", delivered_ + undelivered_[0] + undelivered_[1] + undelivered_[2])
-        .number("Delivered", delivered_)
-        .number("Rejected", undelivered_[0])
-        .number("Unknown", undelivered_[1])
-        .number("NotSent", undelivered_[2]);
-    return json::Object()
-        .object("Rows", rows)
-        .number("Requests", context_.session.client.requestsSent() - requestsBefore_);
+/// The start of a progress report or of END, which a host may ask for with each row.
+std::string Tally::counts() const {
+    constexpr size_t usualEnd = 256;
+    std::string out;
+    out.reserve(usualEnd);
+    append(out, R"({"Rows":{"Input":)", delivered_ + undelivered_[0] + undelivered_[1] + undelivered_[2],
+           R"(,"Delivered":)", delivered_, R"(,"Rejected":)", undelivered_[0], R"(,"Unknown":)", undelivered_[1],
+           R"(,"NotSent":)", undelivered_[2], R"(},"Requests":)",
+           context_.session.client.requestsSent() - requestsBefore_);
+    return out;
+}
+
+std::string Tally::progress() const {
+    return counts() + R"(,"Level":"progress"})";
 }
 
 std::string Tally::end(bool foundNoData, bool wasCutShort, bool isComplete) const {
@@ -125,12 +129,11 @@ std::string Tally::end(bool foundNoData, bool wasCutShort, bool isComplete) cons
             .text("Message", concat(namesRow ? concat("row ", cause->row, ": ") : "", cause->message));
     }
     const double skipped = context_.session.loop.skipped() - skippedBefore_;
-    return progress()
-        .text("Status", status)
-        .raw("Error", cause ? error.str() : "null")
-        .flag("Complete", isComplete)
-        .number("SkippedSeconds", std::round(skipped * 1000) / 1000)
-        .str();
+    std::string out = counts();
+    append(out, R"(,"Status":")", status, R"(","Error":)", cause ? error.str() : "null", R"(,"Complete":)",
+           isComplete ? "true" : "false", R"(,"SkippedSeconds":)",
+           skipped > 0 ? toText(std::round(skipped * 1000) / 1000) : "0", '}');
+    return out;
 }
 
 }  // namespace epc::flow

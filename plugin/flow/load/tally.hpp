@@ -14,8 +14,8 @@ public:
     void noteBadRow(uint64_t label, const std::string& cause, bool endsRun, bool forgiven);
     void countRows(const Failure* failure, uint64_t rows);
 
-    /// The members that a progress report and END share.
-    json::Object progress() const;
+    /// A LOG event's data.
+    std::string progress() const;
     /// Changes whenever progress() would.
     uint64_t activity() const;
     /// `wasCutShort`: a cancel came before all work was done.
@@ -31,6 +31,7 @@ private:
 
     static Cause causeOf(const Failure& failure, uint64_t label);
     void fail(Cause cause);
+    std::string counts() const;
 
     Context& context_;
     const uint64_t requestsBefore_;
