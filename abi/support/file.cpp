@@ -36,6 +36,16 @@ File File::duplicate(int descriptor, const std::string& name) {
     return file;
 }
 
+File File::adopt(int descriptor, const char* name) {
+    if (const int cause = errno; descriptor < 0) {
+        throw std::system_error(cause, std::generic_category(), concat("can't create ", name));
+    }
+    File file;
+    file.descriptor_ = descriptor;
+    file.name_ = name;
+    return file;
+}
+
 File File::temporary(const std::string& directory) {
     File file;
     file.name_ = "a temporary file in " + directory;

@@ -14,6 +14,8 @@ public:
     File(const std::string& path, int flags, unsigned mode = 0666);
     /// A copy of a descriptor that someone else owns.
     static File duplicate(int descriptor, const std::string& name);
+    /// Owns what a system call has just returned, or throws for its errno.
+    static File adopt(int descriptor, const char* name);
     /// A private file with no name, which vanishes when it is closed.
     static File temporary(const std::string& directory);
 

@@ -126,12 +126,16 @@ std::optional<size_t> Connection::transfer(io::Readiness::Direction direction, O
         if (tls_) {
             prepareTls();
         }
+        errno = 0;
         const int result = operation(tls_ ? *tls_ : socket_);
         if (result >= 0) {
             return static_cast<size_t>(result);
         }
         if (tls_) {
             blockedOn_ = result == SecureStreamSocket::ERR_SSL_WANT_WRITE ? io::Readiness::write : io::Readiness::read;
+        }
+        if (errno == EAGAIN) {
+            readiness_.noteExhausted(blockedOn_);
         }
     } catch (const Poco::Exception& error) {
         if (error.code() != EAGAIN) {

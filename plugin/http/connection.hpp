@@ -7,6 +7,7 @@
 
 #include "http/attempt.hpp"
 #include "http/response_parser.hpp"
+#include "io/poller.hpp"
 
 namespace epc::http {
 

@@ -3,17 +3,15 @@
 #include <boost/asio/co_spawn.hpp>
 #include <boost/asio/detached.hpp>
 #include <boost/asio/io_context.hpp>
-#include <boost/asio/posix/stream_descriptor.hpp>
-#include <boost/asio/post.hpp>
 #include <boost/asio/use_awaitable.hpp>
 #include <chrono>
 #include <cmath>
 #include <deque>
 #include <list>
-#include <mutex>
 #include <optional>
 #include <utility>
 
+#include "io/poller.hpp"
 #include "io/signal_block.hpp"
 
 namespace epc::io {
@@ -61,17 +59,13 @@ private:
     bool queued_ = false;
 };
 
-struct Mailbox {
-    std::mutex mutex;
-    asio::io_context* context = nullptr;
-};
-
 }  // namespace
 
 struct Loop::State {
-    asio::io_context context{1};
-    asio::executor_work_guard<asio::io_context::executor_type> keepRunning{context.get_executor()};
-    std::shared_ptr<Mailbox> mailbox = std::make_shared<Mailbox>();
+    Poller poller;
+    /// Only starts and ends the fibers' coroutines.
+    asio::io_context launcher{1};
+    asio::executor_work_guard<asio::io_context::executor_type> keepRunning{launcher.get_executor()};
     std::list<AsioFiber> fibers;
     /// Kept for the next body, since Asio needs two trips through its queue to start and end a coroutine.
     std::list<AsioFiber> resting;
@@ -83,7 +77,6 @@ struct Loop::State {
     bool hostIsInside = false;
     bool virtualTime = false;
     int outsideWaits = 0;
-    size_t unstarted = 0;
     unsigned spinsToSkip = 0;
     unsigned spinPenalty = 0;
     double origin = steadySeconds();
@@ -95,19 +88,22 @@ struct Loop::State {
 
     double readClock() { return lastSeen = steadySeconds(); }
 
-    /// Runs one body after another, until it is aborted while it rests.
+    /// Runs one body after another, until it is aborted while it has none.
     Task<> serve(std::list<AsioFiber>::iterator fiber) {
-        for (--unstarted;;) {
+        while (true) {
             try {
+                while (!fiber->body) {
+                    co_await fiber->park();
+                }
                 co_await fiber->body(*fiber);
             } catch (...) {
+                if (!fiber->body) {
+                    throw;
+                }
                 escaped = escaped ? escaped : std::current_exception();
             }
             fiber->body = nullptr;
             resting.splice(resting.begin(), fibers, fiber);
-            while (!fiber->body) {
-                co_await fiber->park();
-            }
         }
     }
 
@@ -122,6 +118,13 @@ struct Loop::State {
         }
     }
 
+    void abort(std::list<AsioFiber>& some) {
+        for (AsioFiber& fiber : some) {
+            fiber.wake();
+        }
+        resumeReady(std::make_exception_ptr(Aborted()));
+    }
+
     double untilNextAlarm(Clock clock, double steadyNow) {
         const Alarm::Schedule& alarms = schedule(clock);
         return alarms.empty() ? HUGE_VAL : alarms.begin()->first - (steadyNow + offset(clock));
@@ -130,18 +133,15 @@ struct Loop::State {
     void wait(double patience) {
         const double steadyNow = readClock();
         double untilWaitEnds = untilNextAlarm(Clock::waiting, steadyNow);
-        if (virtualTime && outsideWaits == 0 && unstarted == 0 && untilWaitEnds > 0 && untilWaitEnds != HUGE_VAL) {
+        if (virtualTime && outsideWaits == 0 && untilWaitEnds > 0 && untilWaitEnds != HUGE_VAL) {
             skipped += std::exchange(untilWaitEnds, 0);
         }
         const double seconds = std::min({patience, untilWaitEnds, untilNextAlarm(Clock::working, steadyNow)});
-        if (runWhatIsReady() || seconds <= 0 || (outsideWaits > 0 && spin(steadyNow))) {
-            return;
+        if (!poller.poll() && seconds > 0 && !(outsideWaits > 0 && spin(steadyNow))) {
+            poller.sleep(seconds);
+            poller.poll();
         }
-        context.run_one_for(std::chrono::ceil<std::chrono::microseconds>(std::chrono::duration<double>(seconds)));
     }
-
-    // poll() asks the kernel once more after the last handler, which is no use if only one thing was awaited.
-    bool runWhatIsReady() { return (outsideWaits > 1 ? context.poll() : context.poll_one()) > 0; }
 
     // A server on the same machine or rack answers sooner than a sleeping core wakes up, so it pays to keep looking
     // for a moment. Each miss doubles the number of waits that go without, so slower servers cost next to nothing.
@@ -153,7 +153,7 @@ struct Loop::State {
             return false;
         }
         while (steadySeconds() - since < longestSpin) {
-            if (runWhatIsReady()) {
+            if (poller.poll()) {
                 spinPenalty /= 2;
                 return true;
             }
@@ -175,30 +175,22 @@ struct Loop::State {
     }
 };
 
-Loop::Loop() : state_(std::make_unique<State>()) {
-    state_->mailbox->context = &state_->context;
-}
+Loop::Loop() : state_(std::make_unique<State>()) {}
 
 Loop::~Loop() {
     abortAll();
-    for (AsioFiber& fiber : state_->resting) {
-        fiber.wake();
-    }
-    state_->resumeReady(std::make_exception_ptr(Aborted()));
-    state_->context.poll();
-    const std::lock_guard lock(state_->mailbox->mutex);
-    state_->mailbox->context = nullptr;
+    state_->abort(state_->resting);
+    state_->launcher.poll();
 }
 
 void Loop::spawn(std::function<Task<>(Fiber&)> body) {
     State& state = *state_;
     if (state.resting.empty()) {
-        ++state.unstarted;
-        asio::co_spawn(state.context, state.serve(state.fibers.emplace(state.fibers.end(), *this, state.ready)),
-                       asio::detached);
-    } else {
-        state.fibers.splice(state.fibers.end(), state.resting, state.resting.begin());
+        const auto fiber = state.resting.emplace(state.resting.end(), *this, state.ready);
+        asio::co_spawn(state.launcher, state.serve(fiber), asio::detached);
+        state.launcher.poll();
     }
+    state.fibers.splice(state.fibers.end(), state.resting, state.resting.begin());
     AsioFiber& fiber = state.fibers.back();
     fiber.body = std::move(body);
     fiber.interrupted = false;
@@ -241,11 +233,7 @@ void Loop::useVirtualTime(bool enabled) {
 
 void Loop::abortAll() noexcept {
     while (!state_->fibers.empty()) {
-        wakeAll();
-        if (!state_->ready.empty()) {
-            state_->resumeReady(std::make_exception_ptr(Aborted()));
-        }
-        state_->context.poll_one();
+        state_->abort(state_->fibers);
     }
     state_->escaped = nullptr;
 }
@@ -289,12 +277,11 @@ void Loop::shieldFromSigpipe() {
 }
 
 Loop::Poster Loop::poster() const {
-    return [mailbox = state_->mailbox](std::function<void()> function) {
-        const std::lock_guard lock(mailbox->mutex);
-        if (mailbox->context != nullptr) {
-            asio::post(*mailbox->context, std::move(function));
-        }
-    };
+    return state_->poller.poster();
+}
+
+Poller& Loop::poller() {
+    return state_->poller;
 }
 
 Alarm::Alarm(Fiber& fiber, double seconds, Clock clock)
@@ -314,40 +301,6 @@ OutsideWait::OutsideWait(Loop& loop) : loop_(loop) {
 
 OutsideWait::~OutsideWait() {
     --loop_.state_->outsideWaits;
-}
-
-struct Readiness::State {
-    State(asio::io_context& context, int descriptor) : descriptor(context, descriptor) {}
-
-    asio::posix::stream_descriptor descriptor;
-    Fiber* fiber = nullptr;
-    bool awaited[2] = {};
-};
-
-Readiness::Readiness(Loop& loop, int descriptor) : state_(std::make_shared<State>(loop.state_->context, descriptor)) {}
-
-Readiness::~Readiness() {
-    release();
-    state_->descriptor.release();
-}
-
-void Readiness::notify(Fiber& fiber, Direction direction) {
-    using Descriptor = asio::posix::stream_descriptor;
-    state_->fiber = &fiber;
-    if (std::exchange(state_->awaited[direction], true)) {
-        return;
-    }
-    state_->descriptor.async_wait(direction == read ? Descriptor::wait_read : Descriptor::wait_write,
-                                  [state = state_, direction](const boost::system::error_code&) {
-                                      state->awaited[direction] = false;
-                                      if (state->fiber != nullptr) {
-                                          state->fiber->wake();
-                                      }
-                                  });
-}
-
-void Readiness::release() {
-    state_->fiber = nullptr;
 }
 
 }  // namespace epc::io

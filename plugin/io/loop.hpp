@@ -9,6 +9,7 @@
 namespace epc::io {
 
 class Loop;
+class Poller;
 
 /// One line of work on the loop. It parks until something wakes it; since anything may, it then looks again at
 /// whatever it was waiting for.
@@ -77,11 +78,11 @@ public:
     /// Runs a function on the loop. It may be called from any thread, also after the loop is gone.
     using Poster = std::function<void(std::function<void()>)>;
     Poster poster() const;
+    Poller& poller();
 
 private:
     friend class Alarm;
     friend class OutsideWait;
-    friend class Readiness;
     struct State;
     std::unique_ptr<State> state_;
 };
@@ -97,6 +98,7 @@ public:
 
 private:
     friend class Loop;
+    class Poller;
     using Schedule = std::multimap<double, Alarm*>;
 
     Fiber& fiber_;
@@ -114,25 +116,6 @@ public:
 
 private:
     Loop& loop_;
-};
-
-/// Watches a descriptor that someone else owns, and that must stay open for as long as this lives.
-class Readiness {
-public:
-    enum Direction { read, write };
-
-    Readiness(Loop& loop, int descriptor);
-    Readiness(const Readiness&) = delete;
-    ~Readiness();
-
-    /// Wakes the fiber once, when the descriptor is ready.
-    void notify(Fiber& fiber, Direction direction);
-    /// Forgets the fiber.
-    void release();
-
-private:
-    struct State;
-    std::shared_ptr<State> state_;
 };
 
 }  // namespace epc::io
