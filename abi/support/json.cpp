@@ -304,11 +304,6 @@ const Value* Value::element(size_t index) const {
     return &*at;
 }
 
-Document::Document() = default;
-Document::Document(Document&& other) noexcept = default;
-Document& Document::operator=(Document&& other) noexcept = default;
-Document::~Document() = default;
-
 Document::Document(std::string_view text, size_t maxDepth) {
     parse(text, maxDepth);
 }

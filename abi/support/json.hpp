@@ -73,11 +73,10 @@ const Value& null();
 class Document {
 public:
     /// Holds null.
-    Document();
+    Document() = default;
     explicit Document(std::string_view text, size_t maxDepth = defaultMaxDepth);
-    Document(Document&& other) noexcept;
-    Document& operator=(Document&& other) noexcept;
-    ~Document();
+    Document(Document&& other) noexcept = default;
+    Document& operator=(Document&& other) noexcept = default;
 
     /// Replaces the content, reusing its memory. Throws SyntaxError, and then holds null.
     const Value& parse(std::string_view text, size_t maxDepth = defaultMaxDepth);

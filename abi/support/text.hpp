@@ -31,8 +31,9 @@ std::string toText(double number);
 /// Grows `out` once. The texts may be parts of it.
 void appendAll(std::string& out, std::initializer_list<std::string_view> texts);
 
+/// Inlined, so that the length of a literal is known without a search.
 template <class... Parts>
-void append(std::string& out, const Parts&... parts) {
+[[gnu::always_inline]] inline void append(std::string& out, const Parts&... parts) {
     const auto prepared = []<class Part>(const Part& part) -> decltype(auto) {
         if constexpr (std::floating_point<Part>) {
             return toText(part);
@@ -45,7 +46,7 @@ void append(std::string& out, const Parts&... parts) {
 
 /// Joins texts, characters and numbers.
 template <class... Parts>
-std::string concat(const Parts&... parts) {
+[[gnu::always_inline]] inline std::string concat(const Parts&... parts) {
     std::string out;
     append(out, parts...);
     return out;

@@ -128,7 +128,8 @@ private:
                 write(run);
                 ++nextToWrite_;
             } else {
-                waiting_.emplace(run.position, std::exchange(run, {}));
+                const uint64_t position = run.position;
+                waiting_.emplace(position, std::exchange(run, {}));
             }
             for (; !waiting_.empty() && waiting_.begin()->first == nextToWrite_; ++nextToWrite_) {
                 write(waiting_.extract(waiting_.begin()).mapped());

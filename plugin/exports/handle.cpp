@@ -31,7 +31,7 @@ uint64_t epc_handle::start(std::string_view message) {
     if (!session_) {
         throw Misuse(EPC_WRONG_STATE, "epc_start needs epc_configure first");
     }
-    run_ = std::make_unique<epc::flow::Run>(*session_, session_->runOptions.read(message));
+    run_ = std::make_unique<epc::flow::Run>(*session_, message);
     return ++latestRun_;
 }
 

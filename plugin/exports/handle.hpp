@@ -46,7 +46,7 @@ private:
     const epc::io::Loop::Poster post_ = loop_.poster();
     std::unique_ptr<epc::flow::Session> session_;
     std::unique_ptr<epc::flow::Run> run_;
-    /// END's data, which must outlive its run.
+    /// END's data, which must outlive its session.
     std::string end_;
     std::atomic<uint64_t> latestRun_ = 0;
     std::atomic<uint64_t> cancelledRun_ = 0;

@@ -37,6 +37,10 @@ void noteInlineCredentials(const http::Url& url, const std::vector<step::Pair>& 
 
 }  // namespace
 
+Workbench::Workbench(std::string_view tempDirectory) : outbox(tempDirectory) {}
+
+Workbench::~Workbench() = default;
+
 Session::Session(io::Loop& loop, step::Configuration given)
     : loop(loop),
       configuration(std::move(given)),
@@ -44,7 +48,8 @@ Session::Session(io::Loop& loop, step::Configuration given)
       plan(std::make_unique<step::Plan>(configuration, nullptr)),
       client(loop, clientOptions(configuration, secrets)),
       throttle(loop, plan->step().rateLimit),
-      authenticator(loop, configuration.endpoint.auth) {
+      authenticator(loop, configuration.endpoint.auth),
+      bench(configuration.host.tempDirectory) {
     noteInlineCredentials(endpoint, configuration.endpoint.headers, secrets);
     noteInlineCredentials(endpoint, plan->step().headers, secrets);
     const step::Input& input = configuration.input;
@@ -55,28 +60,31 @@ Session::Session(io::Loop& loop, step::Configuration given)
     }
 }
 
-Session::~Session() = default;
-
 const step::Plan& Session::planFor(const json::Value& parameters) {
     if (!plan->fits(parameters)) {
+        bench.body.reset();
         plan = std::make_unique<step::Plan>(configuration, &parameters);
     }
     return *plan;
 }
 
-Context::Context(Session& session, step::RunOptions given)
+Context::Context(Session& session, std::string_view message)
     : session(session),
-      options(std::move(given)),
+      options(session.bench.runOptions.read(message)),
       parameters(session.planFor(*options.parameters).parameters.resolve(*options.parameters, options.spareParameters)),
-      outbox(tempDirectory()),
+      outbox(session.bench.outbox),
       questions(outbox, session.lastQuestion) {
     if (!options.taskRunId.empty()) {
         taskRunHeader = concat("int-parent-taskrun-id: ", options.taskRunId, "\r\n");
     }
+    outbox.restart(static_cast<uint64_t>(options.firstRow) - 1);
+}
+
+const std::string& Context::operationId() const {
     if (options.operationId.empty()) {
         options.operationId = randomUuid();
     }
-    outbox.settle(static_cast<uint64_t>(options.firstRow) - 1);
+    return options.operationId;
 }
 
 CallRules Context::rulesFor(const step::CallPlan& call) const {

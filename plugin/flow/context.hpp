@@ -4,18 +4,16 @@
 #include "flow/call/authenticator.hpp"
 #include "flow/call/throttle.hpp"
 #include "flow/events/questions.hpp"
+#include "flow/workbench.hpp"
 #include "http/client.hpp"
 #include "rows/schema.hpp"
 #include "step/plan.hpp"
 
 namespace epc::flow {
 
-struct Work;
-
 /// What a configured handle keeps from run to run. Throws ErrorAt.
 struct Session {
     Session(io::Loop& loop, step::Configuration given);
-    ~Session();
 
     /// The plan for a run with these parameters.
     const step::Plan& planFor(const json::Value& parameters);
@@ -30,13 +28,7 @@ struct Session {
     Throttle throttle;
     Authenticator authenticator;
     uint64_t lastQuestion = 0;
-
-    // Kept only for their memory, since a host may start a run for each row.
-    step::RunOptionsReader runOptions;
-    rows::Row row;
-    rows::Row firstRow;
-    std::vector<std::unique_ptr<Work>> spareWork;
-    std::unique_ptr<Answer> spareAnswer;
+    Workbench bench;
 };
 
 /// How one call is made and judged.
@@ -68,7 +60,8 @@ struct CallRules {
 
 /// What all the flows of one run share. Throws ErrorAt.
 struct Context {
-    Context(Session& session, step::RunOptions given);
+    /// Takes epc_start's message.
+    Context(Session& session, std::string_view message);
 
     const step::Plan& plan() const { return *session.plan; }
     const step::Limits& limits() const { return session.configuration.host.limits; }
@@ -78,6 +71,8 @@ struct Context {
     templates::Scope scope() const { return {.parameters = &parameters, .variables = &plan().variables}; }
     Answer newAnswer() const { return {session.configuration.host, session.secrets}; }
     CallRules rulesFor(const step::CallPlan& call) const;
+    /// The one that the run was given, or else a new one.
+    const std::string& operationId() const;
     /// The endpoint's URL as checkpoints know it.
     std::string identityOf(const http::Url& url) const;
 
@@ -89,9 +84,9 @@ struct Context {
     Failure stopped(Outcome outcome, std::string_view when = {}) const;
 
     Session& session;
-    step::RunOptions options;
+    step::RunOptions& options;
     templates::Values parameters;
-    Outbox outbox;
+    Outbox& outbox;
     Questions questions;
     std::string taskRunHeader;
     bool stopping = false;

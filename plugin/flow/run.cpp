@@ -24,8 +24,8 @@ double realTime(const io::Loop& loop) {
 
 }  // namespace
 
-Run::Run(Session& session, step::RunOptions options)
-    : context_(session, std::move(options)), load_(context_), reportedActivity_(load_.tally().activity()) {}
+Run::Run(Session& session, std::string_view message)
+    : context_(session, message), load_(context_), reportedActivity_(load_.tally().activity()) {}
 
 Run::~Run() {
     context_.session.loop.abortAll();

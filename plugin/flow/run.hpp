@@ -7,8 +7,8 @@ namespace epc::flow {
 /// One run, as the host drives it.
 class Run {
 public:
-    /// Throws ErrorAt.
-    Run(Session& session, step::RunOptions options);
+    /// Takes epc_start's message. Throws ErrorAt.
+    Run(Session& session, std::string_view message);
     ~Run();
 
     /// Works until there is an event, or for `patience` seconds. `isCancelled` is asked between turns.

@@ -97,12 +97,12 @@ Configuration readConfiguration(std::string_view message) {
     return configuration;
 }
 
-RunOptions RunOptionsReader::read(std::string_view message) {
+RunOptions& RunOptionsReader::read(std::string_view message) {
     constexpr size_t longestKept = 4096;
     json::Document large;
     options_ = {};
     readMessage(settings_, message.size() > longestKept ? large : message_, message.empty() ? "{}" : message);
-    RunOptions options = std::move(options_);
+    RunOptions& options = options_;
     // The vendor keeps its checkpoint as text.
     if (options.checkpoint->isString()) {
         const std::string text = options.checkpoint->text();

@@ -70,8 +70,8 @@ public:
     RunOptionsReader() = default;
     RunOptionsReader(const RunOptionsReader&) = delete;
 
-    /// Throws ErrorAt.
-    RunOptions read(std::string_view message);
+    /// The result lasts until the next call. Throws ErrorAt.
+    RunOptions& read(std::string_view message);
 
 private:
     RunOptions options_;

@@ -92,12 +92,9 @@ BodyWriter::BodyWriter(const BodyTemplate& shape, std::string_view tempDirectory
 }
 
 void BodyWriter::begin(const Scope& scope, Spool& out) {
-    constexpr size_t usualItem = 512;
-    item_.reserve(usualItem);
     size_ = 0;
     for (size_t index = 0; index < frame_.size(); ++index) {
         std::string& piece = frame_[index];
-        piece.reserve(shape_.gaps.empty() ? usualItem : 0);
         piece = shape_.bracketed && index > 0 ? "]" : "";
         shape_.frame[index].render(piece, scope);
         piece += shape_.bracketed && index + 1 < frame_.size() ? "[" : "";
@@ -158,6 +155,7 @@ void BodyWriter::finish() {
     for (size_t gap = 0; gap < shape_.gaps.size(); ++gap) {
         if (gap > 0) {
             laterLists_[gap - 1].forEachPiece([&](std::string_view piece) { out_->append(piece); });
+            laterLists_[gap - 1].clear();
         }
         out_->append(frame_[gap + 1]);
     }

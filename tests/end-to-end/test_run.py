@@ -223,6 +223,21 @@ def test_a_signal_cancels_cleanly(work: Workspace, api: Api, interrupt: int, mod
     assert work.json("summary")["Status"] == "FailedCancelledByUser"
 
 
+def test_per_row_runs_that_end_out_of_order_are_written_in_order(work: Workspace, api: Api) -> None:
+    def answer(request: Request) -> tuple[int, Any]:
+        row = json.loads(request.body)["ID"]
+        if row % 10 == 1:
+            wait_until(lambda: len(api.requests) >= row + 9, "the later rows to overtake")
+        return 400 if row % 7 == 0 else 200, {"ID": row}
+
+    api.answer = answer
+    step = {"OutputFormat": "JSON", "ErrorHandling": {"Functional": {"AcceptanceNumber": -1}}}
+    outcome = work.run(step, "--url", api.url, "--per-row-runs", 3, "--rejects", "rejects", rows=numbered(40))
+    assert outcome.code == 3
+    assert [row["ContentJSON"]["ID"] for row in outcome.rows] == [row for row in range(1, 41) if row % 7]
+    assert [line["Input"]["ID"] for line in work.lines("rejects")] == [7, 14, 21, 28, 35]
+
+
 def test_bodies_are_saved_to_files(work: Workspace, api: Api) -> None:
     api.answer = lambda request: (200, bytes(range(256)) * (json.loads(request.body)["ID"] - 1) ** 12)
     outcome = work.run({}, "--url", api.url, "--save-content", "out/{row}-{page}.pdf", rows=numbered(3))

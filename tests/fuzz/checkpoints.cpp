@@ -53,7 +53,8 @@ std::string rewriteLoad(std::string_view text) {
     static io::Loop loop;
     static flow::Session session(
         loop, step::readConfiguration(R"({"Step": {}, "Endpoint": {"Url": "http://example.test"}})"));
-    flow::Context context(session, {.operationId = "id", .checkpoint = json::Document(text), .resumable = true});
+    flow::Context context(session, R"({"OperationId": "id", "Resumable": true})");
+    context.options.checkpoint.parse(text);
     flow::Ledger(context).publish(context.outbox, {});
     epc_event event{};
     require(context.outbox.take(event, 0, true), "a ledger is published");

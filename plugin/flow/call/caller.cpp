@@ -167,7 +167,9 @@ private:
 
     http::Request prepare(bool atHome, const Credential* credential) {
         const bool hasBody = call_.hasBody && !seeOther_;
+        constexpr size_t usualHeaders = 500;
         headers_.clear();
+        headers_.reserve(usualHeaders);
         append(headers_, call_.openHeaders, hasBody ? call_.bodyHeaders : "");
         if (atHome) {
             static const Credential none;

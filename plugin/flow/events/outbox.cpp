@@ -13,6 +13,16 @@ constexpr double longestHold = 0.005;
 
 }  // namespace
 
+void Outbox::restart(uint64_t settledRow) {
+    items_.clear();
+    rejects_.clear();
+    settledRow_ = settledRow;
+    heldSince_.reset();
+    checkpointTakenAt_.reset();
+    unsaved_ = 0;
+    saveSeconds_ = savedAt_ = 0;
+}
+
 void Outbox::add(uint32_t kind, std::string data, RowSpan rows, uint64_t id) {
     items_.push_back({kind, std::move(data), rows, id, settledRow_});
     unsaved_ += kind == EPC_EVENT_CHECKPOINT ? 1 : 0;

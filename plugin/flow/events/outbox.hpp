@@ -21,6 +21,8 @@ class Outbox {
 public:
     explicit Outbox(std::string_view tempDirectory) : rejects_(tempDirectory) {}
 
+    /// Begins a run, once the END of the one before has been taken.
+    void restart(uint64_t settledRow);
     /// One bulk call may have any number of these.
     void addReject(std::string_view data, RowSpan rows);
     void add(uint32_t kind, std::string data, RowSpan rows = {}, uint64_t id = 0);

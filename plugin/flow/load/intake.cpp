@@ -6,6 +6,14 @@
 
 namespace epc::flow {
 
+void Intake::restart(uint64_t firstRow) {
+    chunks_.clear();
+    next_.reset();
+    position_ = firstRow;
+    bytes_ = 0;
+    ended_ = false;
+}
+
 void Intake::feed(const epc_input& input) {
     const bool unreadable = (input.flags & EPC_INPUT_UNREADABLE) != 0;
     std::string_view data(input.data, input.data_size);

@@ -23,8 +23,8 @@ public:
         std::string_view key;
     };
 
-    explicit Intake(uint64_t firstRow) : position_(firstRow) {}
-
+    /// Begins a run.
+    void restart(uint64_t firstRow);
     void feed(const epc_input& input);
     /// Null if there is none now. It stays valid until pop().
     const Line* peek();
@@ -47,7 +47,7 @@ private:
 
     std::deque<Chunk> chunks_;
     std::optional<Line> next_;
-    uint64_t position_;
+    uint64_t position_ = 1;
     size_t bytes_ = 0;
     bool ended_ = false;
 };

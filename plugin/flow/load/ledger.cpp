@@ -71,7 +71,7 @@ Ledger::Ledger(const Context& context) {
         return;
     }
     binding_ = bindingOf(context);
-    operationId_ = context.options.operationId;
+    operationId_ = context.operationId();
     if (stored.isNull()) {
         settled.add({1, static_cast<uint64_t>(context.options.firstRow) - 1});
         return;

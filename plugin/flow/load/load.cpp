@@ -54,12 +54,13 @@ Load::Load(Context& context)
                    ? std::optional<NewDataReader>(std::in_place, context)
                    : std::nullopt),
       resumable_(context.options.resumable && !context.options.dryRun && !newData_),
-      intake_(static_cast<uint64_t>(context.options.firstRow)),
       ledger_(context),
       planner_(context, intake_, ledger_),
       tally_(context),
       settlement_(context, ledger_, tally_, resumable_),
-      reservations_(context.outbox, concurrency_) {}
+      reservations_(context.outbox, concurrency_) {
+    intake_.restart(static_cast<uint64_t>(context.options.firstRow));
+}
 
 void Load::feed(const epc_input& input) {
     intake_.feed(input);
@@ -171,7 +172,7 @@ void Load::findWorker() {
 
 io::Task<> Load::work(io::Fiber& fiber) {
     --arriving_;
-    std::unique_ptr<Answer>& spareAnswer = context_.session.spareAnswer;
+    std::unique_ptr<Answer>& spareAnswer = context_.session.bench.spareAnswer;
     std::unique_ptr<Answer> answer =
         spareAnswer ? std::move(spareAnswer) : std::make_unique<Answer>(context_.newAnswer());
     rows::Row row;

@@ -1,7 +1,5 @@
 #pragma once
 
-#include <deque>
-
 #include "flow/load/planner.hpp"
 #include "flow/load/reservations.hpp"
 #include "flow/load/settlement.hpp"
@@ -50,14 +48,14 @@ private:
     const size_t concurrency_;
     std::optional<NewDataReader> newData_;
     const bool resumable_;
-    Intake intake_;
+    Intake& intake_ = context_.session.bench.intake;
     Ledger ledger_;
     Planner planner_;
     Tally tally_;
     Settlement settlement_;
     Reservations reservations_;
 
-    std::deque<std::unique_ptr<Work>> queue_;
+    std::deque<std::unique_ptr<Work>>& queue_ = context_.session.bench.queue;
     size_t started_ = 0;
     size_t cleared_ = 0;
     uint64_t plannedBytes_ = 0;

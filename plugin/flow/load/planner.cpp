@@ -20,7 +20,7 @@ Planner::Planner(Context& context, Intake& intake, const Ledger& ledger)
         maxRows_ = static_cast<uint64_t>(batch->maxRows.value_or(settings::anyInteger));
         maxBytes_ = static_cast<uint64_t>(batch->maxBytes.value_or(settings::anyInteger));
     }
-    if (plan_.request.body) {
+    if (plan_.request.body && !body_) {
         body_.emplace(*plan_.request.body, context.tempDirectory());
     }
     if (plan_.paging) {
@@ -162,7 +162,7 @@ std::unique_ptr<Work> Planner::close() {
         append(work.key, "-r", work.label);
     }
     if (work.key.empty() && (!plan_.step.idempotencyHeader.empty() || plan_.step.workflow)) {
-        append(work.key, context_.options.operationId, '-', work.rows.first);
+        append(work.key, context_.operationId(), '-', work.rows.first);
         if (bulk_) {
             append(work.key, '-', work.rows.end() - 1);
         }

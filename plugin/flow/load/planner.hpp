@@ -37,10 +37,10 @@ private:
     uint64_t maxBytes_ = UINT64_MAX;
 
     std::unique_ptr<Work> work_;
-    std::vector<std::unique_ptr<Work>>& spare_ = context_.session.spareWork;
-    std::optional<templates::BodyWriter> body_;
-    rows::Row& row_ = context_.session.row;
-    rows::Row& firstRow_ = context_.session.firstRow;
+    std::vector<std::unique_ptr<Work>>& spare_ = context_.session.bench.spareWork;
+    std::optional<templates::BodyWriter>& body_ = context_.session.bench.body;
+    rows::Row& row_ = context_.session.bench.row;
+    rows::Row& firstRow_ = context_.session.bench.firstRow;
     templates::Values firstPage_;
     templates::Scope scope_;
     std::string replayedKey_;

@@ -24,7 +24,7 @@ std::string vendors(std::string_view received) {
 std::string rewriteLoad(std::string_view text) {
     io::Loop loop;
     flow::Session session(loop, step::readConfiguration(R"({"Step": {}, "Endpoint": {"Url": "http://example.test"}})"));
-    flow::Context context(session, {.checkpoint = json::Document(text), .resumable = true});
+    flow::Context context(session, concat(R"({"Resumable": true, "Checkpoint": )", text, '}'));
     flow::Ledger(context).publish(context.outbox, {});
     epc_event event{};
     REQUIRE(context.outbox.take(event, 0, true));

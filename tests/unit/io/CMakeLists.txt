@@ -1,0 +1,1 @@
+epc_test(unit_io SOURCES loop_test.cpp LIBRARIES epc_io)
