@@ -6,11 +6,11 @@ namespace epc {
 
 void Spool::append(std::string_view bytes) {
     // Whole, aligned blocks are the cheapest for the kernel to cache.
-    while (tail_.size() + bytes.size() > memoryLimit) {
+    for (size_t full = file_ ? memoryLimit : allowance_; tail_.size() + bytes.size() > full; full = memoryLimit) {
         if (!file_) {
             file_ = std::make_unique<SpoolFile>(directory_);
         }
-        const size_t room = memoryLimit - tail_.size();
+        const size_t room = full - tail_.size();
         file_->append(tail_ += bytes.substr(0, room));
         bytes.remove_prefix(room);
         tail_.clear();
@@ -19,11 +19,17 @@ void Spool::append(std::string_view bytes) {
 }
 
 void Spool::clear() {
+    constexpr size_t mostKept = 16 << 10;
     file_.reset();
     tail_.clear();
-    if (constexpr size_t mostKept = 16 << 10; tail_.capacity() > mostKept) {
+    if (tail_.capacity() > mostKept && allowance_ == memoryLimit) {
         tail_.shrink_to_fit();
     }
+}
+
+void Spool::allowInMemory(size_t bytes) {
+    allowance_ = std::max(memoryLimit, bytes - bytes % memoryLimit);
+    clear();
 }
 
 std::string_view Spool::read(uint64_t offset, size_t limit, std::string& scratch) const {

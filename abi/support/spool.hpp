@@ -20,6 +20,8 @@ public:
 
     void append(std::string_view bytes);
     void clear();
+    /// Clears it. From now on it needs no file for up to about `bytes`, and keeps that memory when it is cleared.
+    void allowInMemory(size_t bytes);
 
     uint64_t size() const { return spilled() + tail_.size(); }
     bool empty() const { return size() == 0; }
@@ -43,6 +45,7 @@ private:
     uint64_t spilled() const { return file_ ? file_->size() : 0; }
 
     std::string_view directory_;
+    size_t allowance_ = memoryLimit;
     std::unique_ptr<SpoolFile> file_;
     std::string tail_;
 };

@@ -7,18 +7,32 @@
 namespace epc {
 
 void SpoolFile::append(std::string_view blocks) {
-    if (size_ == packedEnds_.size() * blockSize) {
+    if (size_ < plainStart) {
+        const std::string_view first = blocks.substr(0, plainStart - size_);
+        blocks.remove_prefix(first.size());
+        appendPlain(first);
+    }
+    if (size_ == packedEnd()) {
         pack(blocks);
     }
+    appendPlain(blocks);
+}
+
+void SpoolFile::appendPlain(std::string_view blocks) {
     file_.writeAt(size_, blocks);
     size_ += blocks.size();
+}
+
+uint64_t SpoolFile::plainBytesAt(uint64_t offset) const {
+    const uint64_t end = offset >= packedEnd() ? size_ : std::min(size_, plainStart);
+    return end - std::min(end, offset);
 }
 
 /// Takes the blocks that shrink enough off the front.
 void SpoolFile::pack(std::string_view& blocks) {
     constexpr size_t mostPacked = blockSize / 4;
-    const uint64_t start = packedEnds_.empty() ? 0 : packedEnds_.back();
-    packed_.resize(blocks.size() / blockSize * mostPacked);
+    const uint64_t start = packedEnds_.empty() ? plainStart : packedEnds_.back();
+    packed_.resize(std::max(mostPacked, blocks.size() / blockSize * mostPacked));
     std::vector<uint64_t> ends;
     size_t used = 0;
     for (; !blocks.empty(); blocks.remove_prefix(blockSize)) {
@@ -35,7 +49,7 @@ void SpoolFile::pack(std::string_view& blocks) {
 }
 
 void SpoolFile::unpack(size_t block, char* buffer) {
-    const uint64_t start = block == 0 ? 0 : packedEnds_[block - 1];
+    const uint64_t start = block == 0 ? plainStart : packedEnds_[block - 1];
     const size_t size = packedEnds_[block] - start;
     file_.readAt(start, packed_.data(), size);
     if (LZ4_decompress_safe(packed_.data(), buffer, static_cast<int>(size), blockSize) != blockSize) {
@@ -43,25 +57,27 @@ void SpoolFile::unpack(size_t block, char* buffer) {
     }
 }
 
-void SpoolFile::read(uint64_t offset, char* buffer, size_t size) {
-    while (size > 0 && !isPlainAt(offset)) {
-        const size_t block = offset / blockSize;
-        const size_t count = std::min(size, blockSize - offset % blockSize);
-        if (count == blockSize) {
-            unpack(block, buffer);
-        } else {
-            if (block != cachedBlock_) {
-                cached_.resize(blockSize);
-                unpack(block, cached_.data());
-                cachedBlock_ = block;
-            }
-            cached_.copy(buffer, count, offset % blockSize);
-        }
-        offset += count;
-        buffer += count;
-        size -= count;
+/// Reads from one compressed block, and returns how much.
+size_t SpoolFile::readPacked(uint64_t offset, char* buffer, size_t size) {
+    const size_t block = (offset - plainStart) / blockSize;
+    if (offset % blockSize == 0 && size >= blockSize) {
+        unpack(block, buffer);
+        return blockSize;
     }
-    file_.readAt(offset, buffer, size);
+    if (block != cachedBlock_) {
+        cached_.resize(blockSize);
+        unpack(block, cached_.data());
+        cachedBlock_ = block;
+    }
+    return cached_.copy(buffer, size, offset % blockSize);
+}
+
+void SpoolFile::read(uint64_t offset, char* buffer, size_t size) {
+    for (size_t done = 0; done < size;) {
+        const size_t plain = std::min<uint64_t>(size - done, plainBytesAt(offset + done));
+        file_.readAt(offset + done, buffer + done, plain);
+        done += plain > 0 ? plain : readPacked(offset + done, buffer + done, size - done);
+    }
 }
 
 }  // namespace epc

@@ -67,6 +67,13 @@ struct Context {
     const step::Limits& limits() const { return session.configuration.host.limits; }
     std::string_view tempDirectory() const { return session.configuration.host.tempDirectory; }
 
+    /// What each call in flight may hold in memory of an answer that it parses, and of its output. Such pages come one
+    /// after another, and a file for each would cost more than parsing it.
+    size_t allowance() const {
+        constexpr size_t forAllCalls = 4 << 20;
+        return std::max(Spool::memoryLimit, forAllCalls / static_cast<size_t>(plan().step().concurrency));
+    }
+
     /// With no row yet.
     templates::Scope scope() const { return {.parameters = &parameters, .variables = &plan().variables}; }
     Answer newAnswer() const { return {session.configuration.host, session.secrets}; }

@@ -182,7 +182,7 @@ bool Connection::sendFromFile(const SpoolFile& file, uint64_t& offset) {
     loop_.shieldFromSigpipe();
     blockedOn_ = io::Readiness::write;
     auto position = static_cast<off_t>(offset);
-    const ssize_t count = ::sendfile(socket_.impl()->sockfd(), file.descriptor(), &position, file.size() - offset);
+    const ssize_t count = ::sendfile(socket_.impl()->sockfd(), file.descriptor(), &position, file.plainBytesAt(offset));
     if (count == 0 || (count < 0 && errno != EAGAIN && errno != EINTR)) {
         failWith(count == 0 ? EIO : errno);
     }
@@ -197,7 +197,7 @@ io::Task<> Connection::sendRest(Attempt& attempt, std::string_view pending, cons
     const auto refused = [&] { return parser_.isDone() && !response.isSuccess(); };
     std::string scratch;
     for (uint64_t offset = 0; !refused();) {
-        const bool fromFile = pending.empty() && !tls_ && body != nullptr && body->file()->isPlainAt(offset);
+        const bool fromFile = pending.empty() && !tls_ && body != nullptr && body->file()->plainBytesAt(offset) > 0;
         if (pending.empty() && !fromFile) {
             if (body == nullptr || offset == body->size()) {
                 sentAll_ = true;

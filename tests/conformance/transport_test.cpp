@@ -211,7 +211,7 @@ TEST_CASE("a large body is sent whole, and again on a retry") {
     Server server({reply(503), reply(200)});
     // The spool compresses rows that repeat themselves, until it meets some that don't.
     std::string rows;
-    for (int row = GENERATE(0, 20'000); row > 0; --row) {
+    for (int row = GENERATE(0, 140'000); row > 0; --row) {
         append(rows, R"({"Note":"much the same as the row before, and as the one after","ID":)", row, "}\n");
     }
     rows += numberedRows(300'000);

@@ -33,7 +33,7 @@ void Output::add(Spool& bytes, Form form, uint64_t page) {
 }
 
 void Output::spill() {
-    if (text.size() > Spool::memoryLimit) {
+    if (text.size() > allowance) {
         moveTextToPieces();
     }
 }

@@ -42,6 +42,8 @@ public:
     std::vector<Piece> pieces;
     /// Follows the pieces. Append to it.
     std::string text;
+    /// The longest that spill() leaves it.
+    size_t allowance = Spool::memoryLimit;
 
 private:
     void moveTextToPieces();

@@ -109,6 +109,7 @@ bool Planner::belongsToOpenCall(const Intake::Line& line) const {
 void Planner::open(uint64_t position, uint64_t label) {
     if (spare_.empty()) {
         work_ = std::make_unique<Work>(context_.tempDirectory());
+        work_->output.allowance = context_.allowance();
     } else {
         work_ = std::move(spare_.back());
         spare_.pop_back();

@@ -58,24 +58,28 @@ TEST_CASE("Base64 has no line breaks and reads back") {
 
 TEST_CASE("a spool gives back any stretch, whether its bytes compress, don't, or stop doing so") {
     std::mt19937 random(GENERATE(1U, 2U));
-    const size_t repetitive = GENERATE(0U, 100'000U, 700'000U, 2'000'000U);
+    constexpr size_t start = SpoolFile::plainStart;
+    constexpr size_t end = start + 2'000'000;
+    const size_t repetitive = GENERATE_COPY(size_t{0}, start + 100'000, start + 700'000, size_t{end});
     std::string expected;
-    while (expected.size() < 2'000'000) {
-        const bool repeats = expected.size() < repetitive || expected.size() > 1'500'000;
+    while (expected.size() < end) {
+        const bool repeats = expected.size() < repetitive || expected.size() > end - 500'000;
         append(expected, repeats ? R"({"name":"a customer","note":"the same as ever","number":)" : "",
                repeats ? random() % 100 : random());
     }
     Spool spool;
+    spool.allowInMemory(random() % start);
     std::string scratch;
     while (spool.size() < expected.size()) {
         spool.append(std::string_view(expected).substr(spool.size(), random() % 100'000));
-        const size_t offset = random() % (spool.size() + 1);
+        const size_t offset = spool.size() - random() % std::min<size_t>(spool.size() + 1, 1'000'000);
         const size_t limit = random() % 2 == 0 ? random() % 100 : random() % 300'000;
-        CHECK((spool.read(offset, limit, scratch) == expected.substr(0, spool.size()).substr(offset, limit)));
+        CHECK((spool.read(offset, limit, scratch) ==
+               std::string_view(expected).substr(0, spool.size()).substr(offset, limit)));
     }
     CHECK((spool.whole(scratch) == expected));
-    CHECK(spool.file()->isPlainAt(0) == (repetitive == 0));
-    CHECK(spool.file()->isPlainAt(spool.file()->size() - 1) == (repetitive < 2'000'000));
+    CHECK((spool.file()->plainBytesAt(start) > 0) == (repetitive == 0));
+    CHECK((spool.file()->plainBytesAt(spool.file()->size() - 1) > 0) == (repetitive < end));
 }
 
 TEST_CASE("a spool gives back what it took, from memory and from its file") {
