@@ -7,6 +7,8 @@ set(shared share/endpoint-connector)
 # The .tar.gz brings libraries to these places. That takes an RPATH: a RUNPATH misses what they need in turn.
 set_target_properties(epc_core PROPERTIES INSTALL_RPATH $ORIGIN)
 set_target_properties(host-sim PROPERTIES INSTALL_RPATH $ORIGIN/../${simulator_libraries})
+# Until it installs, CMake would hold the path's place with empty entries, which load from the working directory.
+set_target_properties(epc_core host-sim PROPERTIES BUILD_WITH_INSTALL_RPATH ON)
 set_property(TARGET epc_core host-sim APPEND PROPERTY LINK_OPTIONS LINKER:--disable-new-dtags)
 
 install(TARGETS epc_abi endpoint_connector EXPORT endpoint_connector LIBRARY DESTINATION ${plugins}

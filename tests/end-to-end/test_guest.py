@@ -70,6 +70,12 @@ def test_a_host_linked_to_another_version_gets_a_refusal(work: Workspace, api: A
     assert f"needs {library}.so" in error["Message"] and str(other) in error["Message"]
 
 
+def test_no_library_is_loaded_from_the_working_directory(work: Workspace, api: Api) -> None:
+    for soname in re.findall(r"(\S+) => ", output_of("ldd", CORE)):
+        (work.folder / soname).write_text("not a library, and too short for one")
+    assert work.run({"RequestType": "get"}, "--url", api.url).code == 0
+
+
 def python_host_after(work: Workspace, prelude: str, plugin: Any, url: str) -> str:
     configuration = work.folder / work.write("get.json", get(url))
     script = f"import ctypes, host, os; {prelude}; exit(host.main({str(plugin)!r}, {str(configuration)!r}))"
