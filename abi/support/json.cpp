@@ -2,6 +2,7 @@
 
 #include <simdjson.h>
 
+#include <algorithm>
 #include <cstring>
 
 #include "support/text.hpp"
@@ -11,6 +12,9 @@ namespace {
 
 namespace ondemand = simdjson::ondemand;
 
+constexpr size_t largeText = 1 << 20;
+static_assert(PaddedText::padding >= simdjson::SIMDJSON_PADDING);
+
 std::optional<char32_t> hexQuad(std::string_view text) {
     uint32_t unit = 0;
     const bool whole =
@@ -18,8 +22,27 @@ std::optional<char32_t> hexQuad(std::string_view text) {
     return whole ? std::optional<char32_t>(unit) : std::nullopt;
 }
 
-constexpr std::string_view escapeLetters = "\"\\/bfnrt";
-constexpr std::string_view escapedCharacters = "\"\\/\b\f\n\r\t";
+/// What a backslash and this letter stand for; 0 if nothing.
+char unescaped(char letter) {
+    switch (letter) {
+        case '"':
+        case '\\':
+        case '/':
+            return letter;
+        case 'b':
+            return '\b';
+        case 'f':
+            return '\f';
+        case 'n':
+            return '\n';
+        case 'r':
+            return '\r';
+        case 't':
+            return '\t';
+        default:
+            return 0;
+    }
+}
 
 // simdjson refuses half a surrogate pair, which JSON allows and servers send when they cut text. Here it is U+FFFD.
 void appendUnescaped(std::string& out, std::string_view text) {
@@ -28,7 +51,7 @@ void appendUnescaped(std::string& out, std::string_view text) {
         const char letter = text[at + 1];
         text.remove_prefix(at + 2);
         if (letter != 'u') {
-            out += escapedCharacters[escapeLetters.find(letter)];
+            out += unescaped(letter);
             continue;
         }
         char32_t point = *hexQuad(text);
@@ -43,33 +66,31 @@ void appendUnescaped(std::string& out, std::string_view text) {
     out += text;
 }
 
-std::string_view copyPadded(std::vector<char>& buffer, std::string_view text) {
+PaddedText copyPadded(std::vector<char>& buffer, std::string_view text) {
     if (buffer.size() < text.size() + simdjson::SIMDJSON_PADDING) {
         buffer.resize(text.size() + simdjson::SIMDJSON_PADDING);
     }
     text.copy(buffer.data(), text.size());
     std::memset(buffer.data() + text.size(), 0, simdjson::SIMDJSON_PADDING);
-    return {buffer.data(), text.size()};
+    return {{buffer.data(), text.size()}};
 }
 
 // simdjson's on-demand parser checks only what is visited, so this visits every key and token.
 class Walker {
 public:
-    /// Works on a copy in `buffer`.
-    Walker(std::string_view text, std::vector<char>& buffer, size_t maxDepth, std::vector<Value>* values,
+    Walker(PaddedText padded, size_t maxDepth, std::vector<Value>* values,
            std::vector<std::unique_ptr<std::string>>* keys)
-        : hasBackslash_(text.find('\\') != std::string_view::npos),
-          text_(copyPadded(buffer, text)),
+        : hasBackslash_(padded.text.find('\\') != std::string_view::npos),
+          text_(padded.text),
           maxDepth_(maxDepth),
           values_(values),
           keys_(keys) {}
 
     void walk() {
         // A parser keeps its buffers, so one that has seen a large text isn't kept.
-        constexpr size_t keptSize = 1 << 20;
         thread_local ondemand::parser kept;
         ondemand::parser large;
-        ondemand::parser& parser = text_.size() <= keptSize ? kept : large;
+        ondemand::parser& parser = text_.size() <= largeText ? kept : large;
         const size_t capacity = text_.size() + simdjson::SIMDJSON_PADDING;
         if (const auto error = parser.iterate(text_.data(), text_.size(), capacity).get(document_)) {
             failUnscanned(error);
@@ -148,7 +169,7 @@ private:
         const bool any = at != std::string_view::npos;
         for (; at != std::string_view::npos; at = text.find('\\', at + 2)) {
             const char letter = text[at + 1];
-            if (letter == 'u' ? !hexQuad(text.substr(at + 2)) : escapeLetters.find(letter) == std::string_view::npos) {
+            if (letter == 'u' ? !hexQuad(text.substr(at + 2)) : unescaped(letter) == 0) {
                 fail(text.data() + at, "a backslash starts no valid escape");
             }
         }
@@ -310,9 +331,19 @@ Document::Document(std::string_view text, size_t maxDepth) {
 
 const Value& Document::parse(std::string_view text, size_t maxDepth) {
     values_.clear();
+    return parse(copyPadded(text_, text), maxDepth);
+}
+
+const Value& Document::parse(PaddedText padded, size_t maxDepth) {
+    values_.clear();
     unescapedKeys_.clear();
     try {
-        Walker(text, text_, maxDepth, &values_, &unescapedKeys_).walk();
+        // A vector that grows holds two copies for a moment. Most values follow a comma, and unused room costs nothing.
+        if (const std::string_view text = padded.text; text.size() > largeText) {
+            const auto commas = static_cast<size_t>(std::count(text.begin(), text.end(), ','));
+            values_.reserve(std::min(2 * commas, text.size() / 8));
+        }
+        Walker(padded, maxDepth, &values_, &unescapedKeys_).walk();
     } catch (...) {
         values_.clear();
         throw;
@@ -322,7 +353,11 @@ const Value& Document::parse(std::string_view text, size_t maxDepth) {
 
 void validate(std::string_view text, size_t maxDepth) {
     std::vector<char> buffer;
-    Walker(text, buffer, maxDepth, nullptr, nullptr).walk();
+    validate(copyPadded(buffer, text), maxDepth);
+}
+
+void validate(PaddedText padded, size_t maxDepth) {
+    Walker(padded, maxDepth, nullptr, nullptr).walk();
 }
 
 bool isNumber(std::string_view text) {
@@ -348,7 +383,7 @@ bool isNumber(std::string_view text) {
 
 void appendOnOneLine(std::string& out, std::string_view json) {
     json = trim(json);
-    if (json.find('\n') == std::string_view::npos && json.find('\r') == std::string_view::npos) {
+    if (isOneLine(json)) {
         out += json;
         return;
     }

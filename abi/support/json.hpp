@@ -69,6 +69,12 @@ struct Value {
 
 const Value& null();
 
+/// A text that is followed by `padding` zero bytes, so that it can be parsed where it is.
+struct PaddedText {
+    static constexpr size_t padding = 64;
+    std::string_view text;
+};
+
 /// Owns a copy of a JSON text and its values, which stay where they are when the Document is moved.
 class Document {
 public:
@@ -80,6 +86,9 @@ public:
 
     /// Replaces the content, reusing its memory. Throws SyntaxError, and then holds null.
     const Value& parse(std::string_view text, size_t maxDepth = defaultMaxDepth);
+
+    /// The same without a copy, so the text must last as long as the values are used.
+    const Value& parse(PaddedText padded, size_t maxDepth);
 
     const Value& root() const { return values_.empty() ? null() : values_.front(); }
     const Value& operator*() const { return root(); }
@@ -94,6 +103,7 @@ private:
 
 /// Throws SyntaxError unless `text` is one JSON value. Needs less memory than a Document.
 void validate(std::string_view text, size_t maxDepth = defaultMaxDepth);
+void validate(PaddedText padded, size_t maxDepth);
 
 bool isNumber(std::string_view text);
 

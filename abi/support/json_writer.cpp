@@ -2,6 +2,7 @@
 
 #include <algorithm>
 #include <array>
+#include <bit>
 #include <cstdint>
 #include <cstring>
 
@@ -12,44 +13,45 @@ constexpr bool needsEscape(char c) {
     return static_cast<unsigned char>(c) < ' ' || c == '"' || c == '\\';
 }
 
-// The compiler turns this into one vector comparison.
-bool blockNeedsEscape(const char* at) {
-    using Block = unsigned char __attribute__((vector_size(16)));
-    Block block;
-    std::memcpy(&block, at, sizeof block);
-    const auto found = (block < ' ') | (block == '"') | (block == '\\');
-    uint64_t halves[2];
-    std::memcpy(halves, &found, sizeof halves);
-    return (halves[0] | halves[1]) != 0;
-}
-
-void appendEscape(std::string& out, char c) {
-    static constexpr std::string_view named = "\"\\\n\r\t";
+void appendEscape(std::string& out, std::string_view before, char c) {
     static constexpr std::string_view hex = "0123456789abcdef";
-    if (const size_t index = named.find(c); index != std::string_view::npos) {
-        append(out, '\\', "\"\\nrt"[index]);
+    const char letter = c == '\n' ? 'n' : c == '\r' ? 'r' : c == '\t' ? 't' : c;
+    if (letter >= ' ') {
+        append(out, before, '\\', letter);
     } else {
-        append(out, "\\u00", hex[static_cast<size_t>(c >> 4)], hex[static_cast<size_t>(c & 15)]);
+        append(out, before, "\\u00", hex[static_cast<size_t>(c >> 4)], hex[static_cast<size_t>(c & 15)]);
     }
 }
 
 }  // namespace
 
-void appendEscaped(std::string& out, std::string_view text) {
-    const char* plain = text.begin();
-    for (const char* at = plain;; plain = ++at) {
-        while (text.end() - at >= 16 && !blockNeedsEscape(at)) {
-            at += 16;
+size_t lengthWithoutEscapes(std::string_view text) {
+    // The compiler turns each block into one vector comparison.
+    using Block = unsigned char __attribute__((vector_size(16)));
+    size_t at = 0;
+    for (Block block; std::endian::native == std::endian::little && at + sizeof block <= text.size();
+         at += sizeof block) {
+        std::memcpy(&block, text.data() + at, sizeof block);
+        const auto found = (block < ' ') | (block == '"') | (block == '\\');
+        uint64_t halves[2];
+        std::memcpy(halves, &found, sizeof halves);
+        if ((halves[0] | halves[1]) != 0) {
+            return at + static_cast<size_t>(halves[0] != 0 ? std::countr_zero(halves[0])
+                                                           : 64 + std::countr_zero(halves[1])) /
+                            8;
         }
-        while (at != text.end() && !needsEscape(*at)) {
-            ++at;
-        }
-        out.append(plain, static_cast<size_t>(at - plain));
-        if (at == text.end()) {
-            return;
-        }
-        appendEscape(out, *at);
     }
+    while (at < text.size() && !needsEscape(text[at])) {
+        ++at;
+    }
+    return at;
+}
+
+void appendEscaped(std::string& out, std::string_view text) {
+    for (size_t plain = 0; (plain = lengthWithoutEscapes(text)) < text.size(); text.remove_prefix(plain + 1)) {
+        appendEscape(out, text.substr(0, plain), text[plain]);
+    }
+    out += text;
 }
 
 bool isPlain(std::string_view text) {

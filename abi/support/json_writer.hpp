@@ -7,6 +7,8 @@
 
 namespace epc::json {
 
+/// The offset of the first quote, backslash or control character; the size if there is none.
+size_t lengthWithoutEscapes(std::string_view text);
 /// Appends UTF-8 text as the inside of a JSON string. The text may be cut anywhere.
 void appendEscaped(std::string& out, std::string_view text);
 /// Whether the text is ASCII that a JSON string holds as it is.

@@ -96,6 +96,10 @@ inline std::string_view trim(std::string_view text) {
 std::vector<std::string_view> split(std::string_view text, char separator);
 std::string join(const std::vector<std::string_view>& parts, std::string_view separator);
 
+inline bool isOneLine(std::string_view text) {
+    return text.find('\n') == std::string_view::npos && text.find('\r') == std::string_view::npos;
+}
+
 /// Takes the text up to the next line feed, and that line feed, off the front of `text`.
 std::string_view takeLine(std::string_view& text);
 /// With their line feeds.

@@ -18,7 +18,7 @@ protected:
     void findValue(Row& row) {
         row.length = valueLength(source());
         row.json = source().text().substr(0, row.length);
-        if (row.json.find('\n') == std::string_view::npos && row.json.find('\r') == std::string_view::npos) {
+        if (isOneLine(row.json)) {
             return;
         }
         try {

@@ -1,6 +1,6 @@
 #include "input/json_scanner.hpp"
 
-#include "support/text.hpp"
+#include "support/json_writer.hpp"
 
 namespace epc::sim {
 namespace {
@@ -47,15 +47,18 @@ size_t valueLength(TextSource& source) {
     }
     Nesting nesting;
     for (size_t length = 0; source.has(length);) {
-        for (const char c : source.text().substr(length)) {
+        for (const std::string_view text = source.text(); length < text.size();) {
+            const char c = text[length++];
             nesting.pass(c);
-            ++length;
             if (nesting.inString && isLineBreak(c)) {
                 source.take(length - 1);
                 source.fail("a string isn't closed, or holds a line break that isn't escaped");
             }
             if (!nesting.inString && nesting.depth == 0) {
                 return length;
+            }
+            if (nesting.inString && !nesting.escaped) {
+                length += json::lengthWithoutEscapes(text.substr(length));
             }
         }
     }

@@ -4,6 +4,7 @@
 #include <sys/file.h>
 
 #include <filesystem>
+#include <thread>
 #include <utility>
 
 #include "support/digest.hpp"
@@ -116,6 +117,10 @@ void Database::write(const std::function<void(Sqlite&)>& work) {
     own.woken.wait(lock, [&] { return own.done || !committing_; });
     if (!own.done) {
         committing_ = true;
+        // A commit costs several times an insert, so connections that are ready to run get the chance to join it.
+        lock.unlock();
+        std::this_thread::yield();
+        lock.lock();
         const std::vector<Write*> group = std::exchange(queue_, {});
         lock.unlock();
         const std::exception_ptr failure = commit(group);

@@ -34,7 +34,7 @@ void writeRow(Answer& answer, std::optional<OutputFormat> format, Output& out) {
     } else {
         out.text += R"(],"Content":null,"ContentText":null,"ContentJSON":)";
         const std::string_view content = format ? trim(answer.checkedJson()) : "";
-        json::appendOnOneLine(out.text, content.empty() ? "null" : content);
+        out.addJson(content.empty() ? "null" : content);
     }
 }
 

@@ -4,6 +4,7 @@
 #include <Poco/UTF8Encoding.h>
 
 #include <algorithm>
+#include <array>
 
 #include "http/message.hpp"
 #include "support/digest.hpp"
@@ -47,18 +48,29 @@ std::string_view xmlReference(char c, bool inAttribute) {
     }
 }
 
+/// The offset of the first byte from `at` on that may need a reference, or may start U+FFFE or U+FFFF.
+size_t skipPlainXml(std::string_view text, size_t at) {
+    static constexpr auto special = [] {
+        std::array<bool, 256> table{};
+        std::fill_n(table.begin(), ' ', true);
+        for (const char c : std::string_view("&<>\"'\xEF")) {
+            table[static_cast<unsigned char>(c)] = true;
+        }
+        return table;
+    }();
+    const auto isSpecial = [](unsigned char byte) { return special[byte]; };
+    return static_cast<size_t>(std::find_if(text.begin() + at, text.end(), isSpecial) - text.begin());
+}
+
 void appendXmlEscaped(std::string& out, std::string_view text, bool inAttribute) {
     size_t plain = 0;
-    for (size_t at = 0; at < text.size(); ++at) {
-        const char c = text[at];
-        if (c == '\xEF' && (text.substr(at, 3) == "\xEF\xBF\xBE" || text.substr(at, 3) == "\xEF\xBF\xBF")) {
+    for (size_t at = 0; (at = skipPlainXml(text, at)) < text.size(); ++at) {
+        if (text.substr(at, 3) == "\xEF\xBF\xBE" || text.substr(at, 3) == "\xEF\xBF\xBF") {
             throw Error("XML can't hold the characters U+FFFE and U+FFFF");
         }
-        if (static_cast<unsigned char>(c) <= '>') {
-            if (const std::string_view reference = xmlReference(c, inAttribute); !reference.empty()) {
-                append(out, text.substr(plain, at - plain), reference);
-                plain = at + 1;
-            }
+        if (const std::string_view reference = xmlReference(text[at], inAttribute); !reference.empty()) {
+            append(out, text.substr(plain, at - plain), reference);
+            plain = at + 1;
         }
     }
     out += text.substr(plain);
@@ -76,14 +88,14 @@ bool isXmlLetter(int c) {
 }
 
 /// Whatever a name can't hold is written as .NET's XmlConvert does: "Unit_x0020_price".
-std::string xmlName(std::string_view name) {
+std::string_view xmlName(std::string_view name, std::string& out) {
     const auto isPlain = [](char c) { return isLetter(c) || isDigit(c) || c == '_'; };
     if (!name.empty() && !isDigit(name.front()) && std::all_of(name.begin(), name.end(), isPlain)) {
-        return std::string(name);
+        return name;
     }
     const std::string text(name);
     const Poco::UTF8Encoding utf8;
-    std::string out;
+    out.clear();
     for (Poco::TextIterator at(text, utf8), end(text); at != end; ++at) {
         const int c = *at;
         if (isXmlLetter(c) || (!out.empty() && (c == '-' || c == '.' || (c >= '0' && c <= '9')))) {
@@ -92,7 +104,7 @@ std::string xmlName(std::string_view name) {
             append(out, "_x", hexDigits(static_cast<char32_t>(c)), '_');
         }
     }
-    return out.empty() ? "_" : out;
+    return out.empty() ? "_" : std::string_view(out);
 }
 
 void appendXmlElement(std::string& out, std::string_view name, const json::Value& value) {
@@ -133,8 +145,9 @@ void appendValue(std::string& out, const json::Value& value, Position position) 
     } else if (position == Position::jsonString && value.isString()) {
         out += value.escapedText();
     } else if (position == Position::xmlText && (value.isArray() || value.isObject())) {
+        std::string scratch;
         for (const json::Value& inner : value) {
-            appendXmlElement(out, value.isArray() ? "row" : xmlName(inner.key), inner);
+            appendXmlElement(out, value.isArray() ? "row" : xmlName(inner.key, scratch), inner);
         }
     } else if (value.isArray() || value.isObject()) {
         std::string line;

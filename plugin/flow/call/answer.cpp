@@ -53,12 +53,10 @@ void Answer::reset() {
     text_ = nullptr;
     decoded_.clear();
     payload_.reset();
-    if (!largePayload_.empty()) {
+    if (!largePayload_.empty() || json_->raw.size() > smallDocument) {
+        json_ = {};
         largePayload_ = std::string();
         largePayload_.shrink_to_fit();
-    }
-    if (json_->raw.size() > smallDocument) {
-        json_ = {};
     }
     isParsed_ = isValidJson_ = false;
     headers_ = {};
@@ -151,7 +149,14 @@ std::string_view Answer::payload() {
             throw Error(
                 concat("the body is longer than the limit of ", limits_.parsedBytes, " bytes (MaxParsedBytes)"));
         }
-        payload_ = text().whole(largePayload_);
+        const Spool& bytes = text();
+        if (bytes.inMemory()) {
+            payload_ = bytes.whole(largePayload_);
+        } else {
+            largePayload_.reserve(bytes.size() + json::PaddedText::padding);
+            bytes.whole(largePayload_);
+            payload_ = std::string_view(largePayload_.append(json::PaddedText::padding, '\0')).substr(0, bytes.size());
+        }
     }
     return *payload_;
 }
@@ -160,7 +165,13 @@ template <class Parse>
 void Answer::parsePayload(Parse parse) {
     const std::string_view source = payload();
     try {
-        parse(trim(source).empty() ? "null" : source, limits_.maxDepth());
+        if (trim(source).empty()) {
+            parse(std::string_view("null"), limits_.maxDepth());
+        } else if (largePayload_.empty()) {
+            parse(source, limits_.maxDepth());
+        } else {
+            parse(json::PaddedText{source}, limits_.maxDepth());
+        }
     } catch (const SyntaxError& error) {
         throw Error(concat("the body isn't JSON: ", lineAndColumn(source, error.offset), ": ", error.what()));
     }
@@ -169,7 +180,7 @@ void Answer::parsePayload(Parse parse) {
 
 const json::Value& Answer::payloadJson() {
     if (!isParsed_) {
-        parsePayload([&](std::string_view source, size_t depth) { json_.parse(source, depth); });
+        parsePayload([&](auto source, size_t depth) { json_.parse(source, depth); });
         isParsed_ = true;
     }
     return *json_;
@@ -179,7 +190,7 @@ std::string_view Answer::checkedJson() {
     if (!isValidJson_ && payload().size() <= smallDocument) {
         payloadJson();
     } else if (!isValidJson_) {
-        parsePayload(json::validate);
+        parsePayload([](auto source, size_t depth) { json::validate(source, depth); });
     }
     return payload();
 }

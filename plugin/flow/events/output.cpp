@@ -3,6 +3,7 @@
 #include <utility>
 
 #include "support/digest.hpp"
+#include "support/json.hpp"
 #include "support/json_writer.hpp"
 
 namespace epc::flow {
@@ -29,6 +30,16 @@ void Output::add(Spool& bytes, Form form, uint64_t page) {
             spill();
         });
         bytes.clear();
+    }
+}
+
+void Output::addJson(std::string_view json) {
+    if (json.size() <= allowance || !isOneLine(json)) {
+        return json::appendOnOneLine(text, json);
+    }
+    for (size_t at = 0; at < json.size(); at += Spool::pieceSize) {
+        text += json.substr(at, Spool::pieceSize);
+        spill();
     }
 }
 

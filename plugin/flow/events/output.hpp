@@ -29,6 +29,8 @@ public:
 
     /// Leaves `bytes` empty.
     void add(Spool& bytes, Form form, uint64_t page = 0);
+    /// On one line.
+    void addJson(std::string_view json);
     /// Moves a long `text` out of memory. Call it now and then.
     void spill();
     void clear();
