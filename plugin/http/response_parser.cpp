@@ -18,15 +18,33 @@ std::string_view view(beast::string_view text) {
 
 constexpr size_t statusCodeEnd = std::string_view("HTTP/1.1 200").size();
 
-/// Beast refuses bare line feeds and a status code with no space after it, both of which real servers send.
+constexpr std::string_view blanks = " \t";
+
+/// Beast refuses bare line feeds, a status code with no space after it and a name with one, which real servers send.
 std::string standardised(std::string_view head) {
     std::string out;
     while (!head.empty()) {
         std::string_view line = takeLine(head);
         line.remove_suffix(line.ends_with('\r') ? 1 : 0);
+        const size_t colon = line.find(':');
+        if (!out.empty() && colon != std::string_view::npos && line.find_first_of(blanks) > 0) {
+            out += trim(line.substr(0, colon));
+            line.remove_prefix(colon);
+        }
         append(out, line, out.empty() && line.size() == statusCodeEnd ? " \r\n" : "\r\n");
     }
     return out;
+}
+
+/// It also refuses a chunk's size that is padded with blanks. Returns the size's line, or for the last chunk all of
+/// `bytes`, with as many zeros in front of the size instead.
+std::string withoutPadding(std::string_view bytes) {
+    const size_t start = bytes.starts_with("\r\n") ? 2 : 0;
+    const std::string_view line = bytes.substr(start, bytes.find('\r', start) - start);
+    const std::string_view size = line.substr(0, line.find_last_not_of(blanks) + 1);
+    const bool isLast = size.find_first_not_of('0') >= size.find_first_not_of("0123456789abcdefABCDEF");
+    return concat(bytes.substr(0, start), std::string(line.size() - size.size(), '0'), size,
+                  bytes.substr(start + line.size(), isLast ? bytes.size() : 2));
 }
 
 }  // namespace
@@ -43,6 +61,13 @@ public:
         body_limit(std::numeric_limits<uint64_t>::max());
         skip(request == nullptr);
         eager(true);
+    }
+
+    /// Parses a whole head, and returns whether it was well-formed.
+    bool takes(std::string_view head) {
+        Code code;
+        put(boost::asio::const_buffer(head.data(), head.size()), code);
+        return !code || code == beast::http::error::need_more;
     }
 
 private:
@@ -178,7 +203,10 @@ size_t ResponseParser::takeHead(std::string_view bytes) {
     if (headBytes_ > headerLimit_) {
         return 0;
     }
-    put(standard ? bytes.substr(0, end) : standardised(bytes.substr(0, end)));
+    if (!standard || !message_->takes(bytes.substr(0, end))) {
+        message_ = std::make_unique<Message>(*response_, request_);
+        put(standardised(bytes.substr(0, end)));
+    }
     if (!message_->is_header_done() || response_->status < 100 || response_->status == 101) {
         throw Error("the answer's head is malformed");
     }
@@ -194,7 +222,11 @@ size_t ResponseParser::put(std::string_view bytes) {
         return 0;
     }
     beast::error_code code;
-    const size_t used = message_->put(boost::asio::const_buffer(bytes.data(), bytes.size()), code);
+    size_t used = message_->put(boost::asio::const_buffer(bytes.data(), bytes.size()), code);
+    if (code == beast::http::error::bad_chunk_extension) {
+        const std::string mended = withoutPadding(bytes.substr(used));
+        used += message_->put(boost::asio::const_buffer(mended.data(), mended.size()), code);
+    }
     if (code && code != beast::http::error::need_more) {
         throw Error("the answer is malformed: " + code.message());
     }

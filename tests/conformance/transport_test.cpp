@@ -56,6 +56,8 @@ private:
 
 TEST_CASE("every framing is read, however its bytes are split") {
     Reply answer = GENERATE(reply(200, "hello"), Reply{chunked + "2;x=y\r\nhe\r\n3\r\nllo\r\n0\r\nTrailer: 1\r\n\r\n"},
+                            Reply{chunked + "2 \r\nhe\r\n3\t  \r\nllo\r\n0 \r\nTrailer: 1\r\n\r\n"},
+                            Reply{"HTTP/1.1 200 OK\r\nServer: a\r\nContent-Length\t : 5\r\n\r\nhello"},
                             Reply{"HTTP/1.1 200 OK\r\n\r\nhello", Then::close},
                             Reply{"HTTP/1.0 200 OK\r\nContent-Length: 5\r\n\r\nhello", Then::close},
                             Reply{"HTTP/1.1 200\r\nContent-Length: 5\r\n\r\nhello"},
@@ -83,6 +85,10 @@ TEST_CASE("a cut or malformed answer is never a success") {
         {chunked + "5\r\nhello\r\n", "cut short in its body"},
         {chunked + "5\r\nhello\r\n0\r\n", "cut short in its body"},
         {chunked + "zz\r\nhello\r\n0\r\n\r\n", "malformed"},
+        {chunked + "5 5\r\nhello\r\n0\r\n\r\n", "malformed"},
+        {chunked + "5\r\nhello\r\n0 x \r\n\r\n", "malformed"},
+        {"HTTP/1.1 200 OK\r\nContent Length: 0\r\n\r\n", "malformed"},
+        {"HTTP/1.1 200 OK\r\nContent-Length: 1\r\nContent-Length : 2\r\n\r\nab", "malformed"},
         {chunked + "2\r\nhello\r\n0\r\n\r\n", "malformed"},
         {"HTTP/1.1 200 OK\r\nContent-Length: 1\r\nContent-Length: 2\r\n\r\nab", "malformed"},
         {"HTTP/1.1 200 OK\r\nContent-Length: -1\r\n\r\n", "malformed"},
