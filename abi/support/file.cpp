@@ -87,10 +87,7 @@ void File::readAt(uint64_t offset, char* buffer, size_t size) const {
 
 std::string File::readAll() {
     std::string content;
-    char buffer[16384];
-    while (const size_t count = readSome(buffer, sizeof buffer)) {
-        content.append(buffer, count);
-    }
+    forEachPiece([&](std::string_view piece) { content += piece; });
     return content;
 }
 
@@ -116,8 +113,8 @@ size_t File::writeSome(std::string_view bytes) {
     }));
 }
 
-void File::rewind() {
-    attempt("rewind", [&] { return ::lseek(descriptor_, 0, SEEK_SET); });
+void File::seek(uint64_t offset) {
+    attempt("move in", [&] { return ::lseek(descriptor_, static_cast<off_t>(offset), SEEK_SET); });
 }
 
 void File::truncate(uint64_t size) {

@@ -31,12 +31,20 @@ public:
     size_t readSome(char* buffer, size_t size);
     /// Reads exactly `size` bytes.
     void readAt(uint64_t offset, char* buffer, size_t size) const;
+    /// These two read from the current position to the end.
+    template <class Consumer>
+    void forEachPiece(Consumer consume) {
+        char piece[64 << 10];
+        while (const size_t count = readSome(piece, sizeof piece)) {
+            consume(std::string_view(piece, count));
+        }
+    }
     std::string readAll();
     void write(std::string_view bytes);
     void writeAt(uint64_t offset, std::string_view bytes);
     /// Returns 0 if a non-blocking file has no room.
     size_t writeSome(std::string_view bytes);
-    void rewind();
+    void seek(uint64_t offset);
     void truncate(uint64_t size);
     void sync();
     uint64_t size() const;

@@ -96,7 +96,7 @@ std::string Script::run(const std::stop_token& stop) const {
     File streams[3] = {File::temporary(tempDirectory()), File::temporary(tempDirectory()),
                        File::temporary(tempDirectory())};
     streams[0].write(input + '\n');
-    streams[0].rewind();
+    streams[0].seek(0);
     const pid_t child = spawn(*this, streams);
     std::string cause = supervise(child, *this, streams, stop);
     if (!cause.empty()) {

@@ -96,10 +96,27 @@ Feeder::Result Feeder::take(Chunk& chunk) {
     }
 }
 
+void Feeder::skip(uint64_t rows, uint64_t bytes) {
+    if (rows > 0 && shared_->source->seek(bytes)) {
+        rowsRead_ = rows;
+        return;
+    }
+    for (Chunk chunk; rows > 0 && take(chunk) == Result::rows;) {
+        const uint64_t count = std::min(chunk.count, rows);
+        rows -= count;
+        chunk.takeFirst(count);
+        putBack(std::exchange(chunk, {}));
+    }
+}
+
 void Feeder::putBack(Chunk chunk) {
     if (chunk.count > 0) {
         putBack_ = std::move(chunk);
     }
+}
+
+const FileMark& Feeder::extent() const {
+    return shared_->source->extent;
 }
 
 uint64_t Feeder::unknownLeftOut() const {

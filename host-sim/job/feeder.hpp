@@ -16,12 +16,15 @@ public:
 
     /// Waits a millisecond at most for a pipe. A fault that spoils the input comes as a last, unreadable row.
     Result take(Chunk& chunk);
+    /// Skips a file's first rows, which are its first `bytes` bytes, without reading them where it can.
+    void skip(uint64_t rows, uint64_t bytes);
     /// The next take() returns these rows.
     void putBack(Chunk chunk);
 
     /// These two hold once the input has ended.
     const std::string& fault() const { return fault_; }
     uint64_t unknownLeftOut() const;
+    const FileMark& extent() const;
     bool isPipe() const { return isPipe_; }
     /// How many rows the whole file is likely to have.
     std::optional<double> expectedRows() const;

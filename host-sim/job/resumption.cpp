@@ -5,8 +5,6 @@
 #include <algorithm>
 #include <utility>
 
-#include "job/feeder.hpp"
-
 namespace epc::sim {
 namespace {
 
@@ -49,9 +47,14 @@ bool Resumption::isSameInput() const {
     if (!options_.hasInput()) {
         return progress.hash.empty() && !progress.finished;
     }
-    Feeder feeder(setup_.openRows());
+    std::unique_ptr<RowSource> rows = setup_.openRows();
+    if (progress.passedRows > 0 && !progress.passed.holdsFor(rows->file)) {
+        return false;
+    }
+    Feeder feeder(std::move(rows));
+    feeder.skip(progress.passedRows, progress.passed.length);
     Sha256 hash;
-    uint64_t left = progress.lastRow;
+    uint64_t left = progress.lastRow - std::min(progress.lastRow, progress.passedRows);
     for (Chunk chunk; left > 0 && feeder.take(chunk) == Feeder::Result::rows; left -= std::min(left, chunk.count)) {
         hash.add(chunk.count <= left ? chunk.lines : firstLines(chunk.lines, left));
     }
@@ -68,11 +71,9 @@ void Resumption::noteFollowedFile() {
         return;
     }
     uint64_t rows = 0;
-    File file(path, O_RDONLY);
-    char buffer[64 << 10];
-    while (const size_t count = file.readSome(buffer, sizeof buffer)) {
-        rows += static_cast<uint64_t>(std::count(buffer, buffer + count, '\n'));
-    }
+    File(path, O_RDONLY).forEachPiece([&](std::string_view piece) {
+        rows += static_cast<uint64_t>(std::count(piece.begin(), piece.end(), '\n'));
+    });
     if (rows >= (state_.progress ? state_.progress->resumeAt : 1)) {
         throw Error(concat("--follow: the other step now writes another file, but not all rows of ", path,
                            " have been taken; run this step once with that as its --input in place of --follow"));
@@ -147,6 +148,22 @@ uint64_t Resumption::start(host::Connector& connector) {
     return startRun(connector);
 }
 
+void Resumption::skipSettledRows(Feeder& feeder, RetainedRows& rows) {
+    followed_ = feeder.extent();
+    uint64_t skipped = 0;
+    if (state_.progress) {
+        skipped = state_.progress->passedRows;
+        feeder.skip(skipped, state_.progress->passed.length);
+        rows.skip({}, skipped);
+    }
+    for (Chunk chunk; skipped + 1 < firstRow_ && feeder.take(chunk) == Feeder::Result::rows;) {
+        const uint64_t count = std::min(chunk.count, firstRow_ - 1 - skipped);
+        rows.skip(chunk.takeFirst(count), count);
+        skipped += count;
+        feeder.putBack(std::exchange(chunk, {}));
+    }
+}
+
 void Resumption::cutBack() {
     cutBack(state_.output, options_.output);
     cutBack(state_.rejects, options_.rejects);
@@ -215,22 +232,32 @@ void Resumption::save(const host::Event& checkpoint, Results& results, RetainedR
         const uint64_t lastRow = checkpoint.first_row + checkpoint.row_count - 1;
         // A resumed run's checkpoint speaks of the earlier run's last row even before that has been fed again.
         const bool isHashed = state_.progress && state_.progress->lastRow == lastRow;
-        const std::string hash = isHashed              ? state_.progress->hash
-                                 : options_.hasInput() ? rows.hashThrough(lastRow)
-                                                       : "";
-        state_.progress = {checkpoint.first_row, lastRow, hash};
+        State::Progress progress = state_.progress.value_or(State::Progress());
+        if (!isHashed) {
+            progress.hash = options_.hasInput() ? rows.hashThrough(lastRow) : "";
+        }
+        progress.resumeAt = checkpoint.first_row;
+        progress.lastRow = lastRow;
+        progress.finished = false;
+        state_.progress = std::move(progress);
     }
     commit(results);
 }
 
-void Resumption::close(Results& results, bool finished) {
+void Resumption::close(Results& results, bool finished, uint64_t rows) {
     // What came after the last checkpoint stays outside the marks.
     const auto endsAt = [](ResultFile& file, const FileMark& mark) {
         return file.commit(mark.path).length == mark.length;
     };
     state_.closed = endsAt(results.output, state_.output) && endsAt(results.rejects, state_.rejects);
     if (state_.progress) {
-        state_.progress->finished = finished;
+        State::Progress& progress = *state_.progress;
+        progress.finished = finished;
+        if (finished && !followed_.path.empty() && progress.lastRow == rows) {
+            progress.passedRows = rows;
+            progress.passed = {state_.followed, followed_.length, followed_.fingerprint};
+            progress.hash = Sha256().finishAsHex();
+        }
     }
     state_.write(options_.state);
 }

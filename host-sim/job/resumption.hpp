@@ -1,6 +1,7 @@
 #pragma once
 
 #include "job/configuration.hpp"
+#include "job/feeder.hpp"
 #include "job/results.hpp"
 #include "job/retained_rows.hpp"
 #include "job/state.hpp"
@@ -17,13 +18,16 @@ public:
     uint64_t start(host::Connector& connector);
     /// The first row to feed.
     uint64_t firstRow() const { return firstRow_; }
+    /// Takes the rows before that one.
+    void skipSettledRows(Feeder& feeder, RetainedRows& rows);
 
     /// Cuts the files back to what the state covers. Throws Error if one is shorter or was replaced.
     void cutBack();
     /// Notes where the files end, before the first write.
     void open(Results& results);
     void save(const host::Event& checkpoint, Results& results, RetainedRows& rows);
-    void close(Results& results, bool finished);
+    /// `rows` is the number of the last row fed.
+    void close(Results& results, bool finished, uint64_t rows);
 
 private:
     bool isSameInput() const;
@@ -40,6 +44,7 @@ private:
     State state_;
     std::string outputPath_;
     std::string rejectsPath_;
+    FileMark followed_;
     uint64_t firstRow_ = 1;
 };
 

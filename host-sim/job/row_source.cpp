@@ -21,10 +21,7 @@ File openInput(const std::string& path) {
 
 File copyOf(File& pipe) {
     File copy = File::temporary(tempDirectory());
-    char buffer[64 << 10];
-    while (const size_t count = pipe.readSome(buffer, sizeof buffer)) {
-        copy.write({buffer, count});
-    }
+    pipe.forEachPiece([&](std::string_view piece) { copy.write(piece); });
     return copy;
 }
 
@@ -48,7 +45,7 @@ private:
 class FollowedRows final : public RowSource {
 public:
     explicit FollowedRows(const std::string& statePath) {
-        const FileMark mark = State::read(statePath).output;
+        const FileMark& mark = extent = State::read(statePath).output;
         if (mark.path.empty()) {
             throw Error(concat("--follow: ", statePath, " isn't the state of a step that has run with --output"));
         }
@@ -77,6 +74,12 @@ public:
             }
         }
         return chunk.count > 0;
+    }
+
+    bool seek(uint64_t offset) override {
+        file.seek(offset);
+        left_ = extent.length - std::min(offset, extent.length);
+        return true;
     }
 
 private:
@@ -232,7 +235,7 @@ std::unique_ptr<RowSource> RowSource::open(const JobOptions& options, size_t max
             file = copyOf(file);
         }
         const auto fromTheStart = [&] {
-            file.rewind();
+            file.seek(0);
             return std::make_unique<ReplayedRows>(File::duplicate(file.descriptor(), options.replay),
                                                   withRoomForEscapes, options.includeUnknown);
         };
@@ -245,7 +248,7 @@ std::unique_ptr<RowSource> RowSource::open(const JobOptions& options, size_t max
     if (options.inputText) {
         File file = File::temporary(tempDirectory());
         file.write(*options.inputText);
-        file.rewind();
+        file.seek(0);
         return std::make_unique<FileRows>(std::move(file), input);
     }
     return options.input.empty() ? nullptr : std::make_unique<FileRows>(openInput(options.input), input);

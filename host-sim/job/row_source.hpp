@@ -5,6 +5,7 @@
 #include "endpoint_connector.hpp"
 #include "input/row_reader.hpp"
 #include "job/job_options.hpp"
+#include "job/result_file.hpp"
 
 namespace epc::sim {
 
@@ -30,12 +31,17 @@ public:
     /// As RowReader::read().
     virtual bool read(Chunk& chunk) = 0;
 
+    /// Goes to the start of a row, before the first read. Returns false if the format doesn't allow that.
+    virtual bool seek(uint64_t /*offset*/) { return false; }
+
     /// What the file itself says about its cells, as in RowReader.
     std::string schema;
     bool textCells = false;
     std::string decimal;
     /// Shares its position with the reader.
     File file;
+    /// Of a followed file: the part that is the input.
+    FileMark extent;
     /// Of a replay: the rows of unknown fate that were left out.
     uint64_t unknownLeftOut = 0;
 };

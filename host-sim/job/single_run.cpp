@@ -38,7 +38,10 @@ public:
         if (saves()) {
             resumption_->open(*results_);
         }
-        skipSettledRows();
+        if (resumption_ && feeder_) {
+            resumption_->skipSettledRows(*feeder_, retained_);
+            nextRow_ = resumption_->firstRow();
+        }
     }
 
     Summary run() {
@@ -71,16 +74,6 @@ private:
         } catch (const std::runtime_error& error) {
             hostFault_ = hostFault_.empty() ? error.what() : hostFault_;
             connector_.cancel(run_);
-        }
-    }
-
-    void skipSettledRows() {
-        const uint64_t firstRow = resumption_ ? resumption_->firstRow() : 1;
-        for (Chunk chunk; nextRow_ < firstRow && feeder_->take(chunk) == Feeder::Result::rows;) {
-            const uint64_t count = std::min(chunk.count, firstRow - nextRow_);
-            retained_.skip(chunk.takeFirst(count), count);
-            nextRow_ += count;
-            feeder_->putBack(std::move(chunk));
         }
     }
 
@@ -189,7 +182,7 @@ private:
         }
         results_->flush();
         if (saves() && hostFault_.empty()) {
-            resumption_->close(*results_, summary.isComplete);
+            resumption_->close(*results_, summary.isComplete, nextRow_ - 1);
         }
     }
 

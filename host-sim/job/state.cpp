@@ -14,7 +14,7 @@ namespace {
 
 namespace fs = std::filesystem;
 
-constexpr uint64_t format = 1;
+constexpr uint64_t format = 2;
 
 std::string checksumOf(std::string_view text) {
     return Sha256().add(text).finishAsHex().substr(0, 16);
@@ -41,8 +41,8 @@ State fromJson(const json::Value& stored) {
     State state{textIn(stored["OperationId"]),
                 stored["Checkpoint"].isNull() ? "" : std::string(stored["Checkpoint"].raw), textIn(stored["RewindTo"])};
     if (const json::Value& load = stored["Load"]; !load.isNull()) {
-        state.progress = {countIn(load["ResumeAt"]), countIn(load["LastRow"]), textIn(load["Hash"]),
-                          load["Finished"].isTrue()};
+        state.progress = {countIn(load["ResumeAt"]), countIn(load["LastRow"]),    textIn(load["Hash"]),
+                          load["Finished"].isTrue(), countIn(load["PassedRows"]), readMark(load["Passed"])};
     }
     state.output = readMark(stored["Output"]);
     state.rejects = readMark(stored["Rejects"]);
@@ -93,8 +93,7 @@ State State::read(const std::string& path) {
         throw Error(
             concat("the state ", path, " has format ", version, ", from a later version; this one reads ", format));
     }
-    if (countIn(document["StateFormat"]) != format ||
-        textIn(document["Checksum"]) != checksumOf(document["State"].raw)) {
+    if (countIn(document["StateFormat"]) == 0 || textIn(document["Checksum"]) != checksumOf(document["State"].raw)) {
         throw damaged("its checksum doesn't match");
     }
     return fromJson(document["State"]);
@@ -106,7 +105,9 @@ std::string State::toJson() const {
         load.number("ResumeAt", progress->resumeAt)
             .number("LastRow", progress->lastRow)
             .text("Hash", progress->hash)
-            .flag("Finished", progress->finished);
+            .flag("Finished", progress->finished)
+            .number("PassedRows", progress->passedRows)
+            .raw("Passed", markToJson(progress->passed));
     }
     return json::Object()
         .textOrNull("OperationId", operationId)

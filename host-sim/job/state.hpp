@@ -17,6 +17,10 @@ struct State {
         uint64_t lastRow = 0;
         std::string hash;
         bool finished = false;
+        /// The rows of a followed file that finished runs have taken, and the part of it that holds them. The hash
+        /// leaves them out, so that a run needn't read them again.
+        uint64_t passedRows = 0;
+        FileMark passed;
     };
 
     /// A missing or empty file is a new state, and one that isn't ours is taken as the vendor's checkpoint.

@@ -3,7 +3,6 @@
 #include <Poco/UUIDGenerator.h>
 #include <fcntl.h>
 
-#include "platform/file_pieces.hpp"
 #include "support/digest.hpp"
 
 namespace epc::sim::platform {
@@ -56,7 +55,7 @@ public:
 
     void send() {
         if (file_.isOpen()) {
-            forEachPiece(file_, [this](std::string_view piece) {
+            file_.forEachPiece([this](std::string_view piece) {
                 appendData(piece);
                 out_.sendIfLarge();
             });

@@ -5,7 +5,6 @@
 #include <system_error>
 #include <utility>
 
-#include "platform/file_pieces.hpp"
 #include "support/digest.hpp"
 
 namespace epc::sim::platform {
@@ -14,7 +13,7 @@ namespace {
 std::string checksumOf(const std::string& path) {
     Sha256 hash;
     File file(path, O_RDONLY);
-    forEachPiece(file, [&](std::string_view piece) { hash.add(piece); });
+    file.forEachPiece([&](std::string_view piece) { hash.add(piece); });
     return hash.finishAsHex();
 }
 
@@ -64,7 +63,7 @@ void writeRows(const Database& database, const Task& task, BodyBuffer& out) {
     std::string_view separator;
     bool hasRows = false;
     File file(database.pathOf(task.outputFile()), O_RDONLY);
-    forEachPiece(file, [&](std::string_view piece) {
+    file.forEachPiece([&](std::string_view piece) {
         while (!piece.empty()) {
             const size_t available = piece.size();
             const std::string_view part = takeLine(piece);

@@ -136,6 +136,33 @@ def test_follow_takes_what_is_committed_and_survives_an_edit_and_a_rotation(work
     assert load.accounted() == through(6)
 
 
+def test_a_follower_reads_only_the_rows_that_no_finished_run_took(work: Workspace, load: Load) -> None:
+    feed = Feed()
+    follow = ["--follow", "read.state"]
+
+    def read(count: int, refused: int = 0) -> None:
+        load.api.answer = lambda request: (feed(request) if request.method == "GET" else
+                                           (400, {}) if json.loads(request.body)["ID"] == refused else echo(request))
+        feed.add(count)
+        assert work.run(NEW_DATA, "--url", load.api.url, "--state", "read.state", "--output", "new.jsonl").code == 0
+
+    read(600)
+    assert load.run(None, *follow).code == 0
+    # Were it read again, the file would count as another input, and all its rows would be sent twice.
+    lines = work.text("new.jsonl").splitlines(keepends=True)
+    work.write("new.jsonl", "".join([*lines[:300], lines[300].replace("ID", "XX"), *lines[301:]]))
+    assert load.run(None, *follow).code == 0
+    read(5, refused=602)
+    assert [load.run(None, *follow).code, checked_state(work)["Load"]["PassedRows"]] == [1, 600]
+    assert [load.run(None, *follow).code, checked_state(work)["Load"]["PassedRows"]] == [0, 605]
+    read(1)
+    assert load.run(None, "--input", "new.jsonl").code == 0
+    read(1)
+    assert load.run(None, *follow).code == 0
+    sent = [json.loads(request.body)["ID"] for request in load.api.requests if request.method == "POST"]
+    assert sent == load.accounted() == through(607)
+
+
 def test_a_state_in_use_gives_75(work: Workspace, api: Api, load: Load) -> None:
     release = threading.Event()
     api.answer = lambda request: release.wait() and echo(request)
@@ -181,7 +208,7 @@ def test_a_damaged_state_is_refused_and_left_alone(work: Workspace, load: Load, 
 
 
 def test_a_later_format_is_refused_and_reset_replaces_it(work: Workspace, load: Load) -> None:
-    work.write("state.json", {"StateFormat": 2})
+    work.write("state.json", {"StateFormat": 3})
     assert "from a later version" in load.run(numbered(1, 1)).stderr
     assert work.sim("checkpoint", "reset", "--state", "state.json").code == 0
     assert load.run(numbered(1, 1)).code == 0
@@ -276,6 +303,18 @@ def test_a_state_of_format_1_still_opens(work: Workspace, load: Load) -> None:
     assert resumed.code == 3, resumed.stderr
     assert (load.sent(), ids_in(work.lines("out.jsonl"))) == ([4], [1, 4])
     assert [(row["Row"], row["Outcome"]) for row in work.lines("rejects.jsonl")] == [(2, "rejected"), (3, "unknown")]
+
+
+@pytest.mark.parametrize("version", [1, 2])
+def test_a_follower_of_each_format_goes_on_where_it_ended(work: Workspace, load: Load, version: int) -> None:
+    # It has sent rows 1 and 2, and the step that it follows has committed row 3 since.
+    shutil.copytree(ROOT / f"tests/fixtures/format-{version}/follower", work.folder, dirs_exist_ok=True)
+    checked_state(work)
+    work.environment["http_proxy"] = load.api.url
+    for _ in range(2):
+        resumed = work.sim("run", "step.json", "--url", "http://fixture.invalid/rows", "--follow", "read.state", *FILES)
+        assert resumed.code == 0, resumed.stderr
+    assert (load.sent(), load.accounted()) == ([3], [1, 2, 3])
 
 
 @pytest.mark.parametrize("kind", ["new-data", "load"])
