@@ -117,6 +117,10 @@ void File::seek(uint64_t offset) {
     attempt("move in", [&] { return ::lseek(descriptor_, static_cast<off_t>(offset), SEEK_SET); });
 }
 
+uint64_t File::position() const {
+    return static_cast<uint64_t>(attempt("examine", [&] { return ::lseek(descriptor_, 0, SEEK_CUR); }));
+}
+
 void File::truncate(uint64_t size) {
     attempt("shorten", [&] { return ::ftruncate(descriptor_, static_cast<off_t>(size)); });
 }

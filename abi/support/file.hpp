@@ -45,6 +45,7 @@ public:
     /// Returns 0 if a non-blocking file has no room.
     size_t writeSome(std::string_view bytes);
     void seek(uint64_t offset);
+    uint64_t position() const;
     void truncate(uint64_t size);
     void sync();
     uint64_t size() const;

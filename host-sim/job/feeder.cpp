@@ -1,7 +1,5 @@
 #include "job/feeder.hpp"
 
-#include <unistd.h>
-
 #include <condition_variable>
 #include <deque>
 #include <mutex>
@@ -115,8 +113,8 @@ void Feeder::putBack(Chunk chunk) {
     }
 }
 
-const FileMark& Feeder::extent() const {
-    return shared_->source->extent;
+const File& Feeder::file() const {
+    return shared_->source->file;
 }
 
 uint64_t Feeder::unknownLeftOut() const {
@@ -124,15 +122,14 @@ uint64_t Feeder::unknownLeftOut() const {
 }
 
 std::optional<double> Feeder::expectedRows() const {
-    const File& file = shared_->source->file;
-    const off_t position = isPipe_ ? 0 : ::lseek(file.descriptor(), 0, SEEK_CUR);
+    const uint64_t position = isPipe_ ? 0 : file().position();
     if (ended_) {
         return rowsRead_;
     }
-    if (position <= 0) {
+    if (position == 0) {
         return std::nullopt;
     }
-    return static_cast<double>(rowsRead_) * static_cast<double>(file.size()) / static_cast<double>(position);
+    return static_cast<double>(rowsRead_) * static_cast<double>(file().size()) / static_cast<double>(position);
 }
 
 }  // namespace epc::sim

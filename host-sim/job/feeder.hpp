@@ -24,7 +24,7 @@ public:
     /// These two hold once the input has ended.
     const std::string& fault() const { return fault_; }
     uint64_t unknownLeftOut() const;
-    const FileMark& extent() const;
+    const File& file() const;
     bool isPipe() const { return isPipe_; }
     /// How many rows the whole file is likely to have.
     std::optional<double> expectedRows() const;

@@ -24,6 +24,10 @@ std::string fingerprintOf(const File& file, uint64_t length) {
 
 }  // namespace
 
+FileMark FileMark::of(const std::string& path, const File& file, uint64_t length) {
+    return {path, length, fingerprintOf(file, length)};
+}
+
 bool FileMark::holdsFor(const File& file) const {
     return file.size() >= length && fingerprintOf(file, length) == fingerprint;
 }
@@ -78,7 +82,7 @@ FileMark ResultFile::commit(const std::string& path) {
     flush();
     if (!isCommitted_ && !path.empty()) {
         file_.sync();
-        committed_ = {path, file_.size(), fingerprintOf(file_, file_.size())};
+        committed_ = FileMark::of(path, file_, file_.size());
     }
     isCommitted_ = true;
     return committed_;

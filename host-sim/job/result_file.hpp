@@ -9,6 +9,8 @@ namespace epc::sim {
 
 /// How much of a file a state covers.
 struct FileMark {
+    static FileMark of(const std::string& path, const File& file, uint64_t length);
+
     /// From the state's folder; empty if there is no file.
     std::string path;
     uint64_t length = 0;

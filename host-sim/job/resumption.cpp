@@ -5,6 +5,8 @@
 #include <algorithm>
 #include <utility>
 
+#include "job/following.hpp"
+
 namespace epc::sim {
 namespace {
 
@@ -48,36 +50,17 @@ bool Resumption::isSameInput() const {
         return progress.hash.empty() && !progress.finished;
     }
     std::unique_ptr<RowSource> rows = setup_.openRows();
-    if (progress.passedRows > 0 && !progress.passed.holdsFor(rows->file)) {
+    if (progress.passed.rows > 0 && !progress.passed.part.holdsFor(rows->file)) {
         return false;
     }
     Feeder feeder(std::move(rows));
-    feeder.skip(progress.passedRows, progress.passed.length);
+    feeder.skip(progress.passed.rows, progress.passed.part.length);
     Sha256 hash;
-    uint64_t left = progress.lastRow - std::min(progress.lastRow, progress.passedRows);
+    uint64_t left = progress.lastRow - std::min(progress.lastRow, progress.passed.rows);
     for (Chunk chunk; left > 0 && feeder.take(chunk) == Feeder::Result::rows; left -= std::min(left, chunk.count)) {
         hash.add(chunk.count <= left ? chunk.lines : firstLines(chunk.lines, left));
     }
     return left == 0 && hash.finishAsHex() == progress.hash;
-}
-
-// When the other step has moved on to a new file, the rest of its old one must not be skipped.
-void Resumption::noteFollowedFile() {
-    const std::string current =
-        relativeTo(options_.state, locateFrom(options_.follow, State::read(options_.follow).output));
-    const std::string before = std::exchange(state_.followed, current);
-    const std::string path = locateFrom(options_.state, {before});
-    if (before.empty() || before == current || options_.restart || !fs::exists(path)) {
-        return;
-    }
-    uint64_t rows = 0;
-    File(path, O_RDONLY).forEachPiece([&](std::string_view piece) {
-        rows += static_cast<uint64_t>(std::count(piece.begin(), piece.end(), '\n'));
-    });
-    if (rows >= (state_.progress ? state_.progress->resumeAt : 1)) {
-        throw Error(concat("--follow: the other step now writes another file, but not all rows of ", path,
-                           " have been taken; run this step once with that as its --input in place of --follow"));
-    }
 }
 
 void Resumption::startAfresh() {
@@ -109,14 +92,14 @@ uint64_t Resumption::start(host::Connector& connector) {
     if (state_.operationId.empty()) {
         state_.operationId = randomUuid();
     }
+    if (!options_.follow.empty()) {
+        followCurrentFile(state_, options_, watcher_);
+    }
     const std::optional<State::Progress> progress = state_.progress;
     const bool mayStartOver = progress && (progress->finished || progress->lastRow == 0);
     if (progress && setup_.readsNewData() && !options_.restart) {
         throw Error(
             concat("the state ", options_.state, " is that of a load, not of getnewdata; give each step its own"));
-    }
-    if (!options_.follow.empty()) {
-        noteFollowedFile();
     }
     if (progress && !options_.restart && isSameInput()) {
         firstRow_ = options_.hasInput() ? progress->resumeAt : 1;
@@ -139,7 +122,7 @@ uint64_t Resumption::start(host::Connector& connector) {
             throw unfinished("with another endpoint, template, parameters or batching");
         }
     }
-    if (options_.follow.empty() || !progress->finished) {
+    if (state_.followed.empty() || !progress->finished) {
         startAfresh();
     } else {
         // What has been taken from the other step stays taken, however this one is edited.
@@ -149,11 +132,10 @@ uint64_t Resumption::start(host::Connector& connector) {
 }
 
 void Resumption::skipSettledRows(Feeder& feeder, RetainedRows& rows) {
-    followed_ = feeder.extent();
     uint64_t skipped = 0;
     if (state_.progress) {
-        skipped = state_.progress->passedRows;
-        feeder.skip(skipped, state_.progress->passed.length);
+        skipped = state_.progress->passed.rows;
+        feeder.skip(skipped, state_.progress->passed.part.length);
         rows.skip({}, skipped);
     }
     for (Chunk chunk; skipped + 1 < firstRow_ && feeder.take(chunk) == Feeder::Result::rows;) {
@@ -165,13 +147,16 @@ void Resumption::skipSettledRows(Feeder& feeder, RetainedRows& rows) {
 }
 
 void Resumption::cutBack() {
-    cutBack(state_.output, options_.output);
+    if (!cutBack(state_.output, options_.output) && state_.output.length > 0) {
+        state_.formerOutput = state_.output;
+    }
     cutBack(state_.rejects, options_.rejects);
 }
 
-void Resumption::cutBack(const FileMark& mark, const std::string& current) {
+/// Returns whether the run goes on in that file, after the mark.
+bool Resumption::cutBack(const FileMark& mark, const std::string& current) {
     if (mark.path.empty()) {
-        return;
+        return false;
     }
     const std::string path = locateFrom(options_.state, mark);
     const bool isStillUsed = !current.empty() && relativeTo(options_.state, current) == mark.path;
@@ -182,11 +167,11 @@ void Resumption::cutBack(const FileMark& mark, const std::string& current) {
                                " says, or was replaced; give --restart to go on with it as it is",
                                state_.progress ? ", which also starts the load over" : ""));
         }
-        return;
+        return false;
     }
     const uint64_t size = file.size();
     if (size == mark.length || (state_.closed && (!isStillUsed || options_.restart))) {
-        return;
+        return isStillUsed;
     }
     if (state_.closed) {
         copyTail(file, mark.length, path + ".cut");
@@ -197,6 +182,7 @@ void Resumption::cutBack(const FileMark& mark, const std::string& current) {
     file.truncate(options_.restart && !setup_.readsNewData() ? std::max(mark.length, endOfLastLine(file))
                                                              : mark.length);
     file.sync();
+    return isStillUsed;
 }
 
 void Resumption::commit(Results& results) {
@@ -221,6 +207,10 @@ void Resumption::open(Results& results) {
             file->write("\n");
         }
     }
+    // A follower may be given the rest of an old file as --input. Any other input ends its following.
+    if (options_.follow.empty() && firstRow_ == 1 && tracked(options_.input) != state_.followed) {
+        state_.followed.clear();
+    }
     state_.closed = false;
     commit(results);
 }
@@ -244,7 +234,7 @@ void Resumption::save(const host::Event& checkpoint, Results& results, RetainedR
     commit(results);
 }
 
-void Resumption::close(Results& results, bool finished, uint64_t rows) {
+void Resumption::close(Results& results, bool finished, const Feeder* feeder, uint64_t rows) {
     // What came after the last checkpoint stays outside the marks.
     const auto endsAt = [](ResultFile& file, const FileMark& mark) {
         return file.commit(mark.path).length == mark.length;
@@ -253,10 +243,8 @@ void Resumption::close(Results& results, bool finished, uint64_t rows) {
     if (state_.progress) {
         State::Progress& progress = *state_.progress;
         progress.finished = finished;
-        if (finished && !followed_.path.empty() && progress.lastRow == rows) {
-            progress.passedRows = rows;
-            progress.passed = {state_.followed, followed_.length, followed_.fingerprint};
-            progress.hash = Sha256().finishAsHex();
+        if (finished && feeder != nullptr && !state_.followed.empty() && progress.lastRow == rows) {
+            progress = progressAfter({rows, FileMark::of(state_.followed, feeder->file(), feeder->file().position())});
         }
     }
     state_.write(options_.state);

@@ -26,15 +26,14 @@ public:
     /// Notes where the files end, before the first write.
     void open(Results& results);
     void save(const host::Event& checkpoint, Results& results, RetainedRows& rows);
-    /// `rows` is the number of the last row fed.
-    void close(Results& results, bool finished, uint64_t rows);
+    /// `feeder` is null if there is no input, and `rows` is the number of the last row fed.
+    void close(Results& results, bool finished, const Feeder* feeder, uint64_t rows);
 
 private:
     bool isSameInput() const;
-    void noteFollowedFile();
     void startAfresh();
     uint64_t startRun(host::Connector& connector);
-    void cutBack(const FileMark& mark, const std::string& current);
+    bool cutBack(const FileMark& mark, const std::string& current);
     void commit(Results& results);
 
     const JobSetup& setup_;
@@ -44,7 +43,6 @@ private:
     State state_;
     std::string outputPath_;
     std::string rejectsPath_;
-    FileMark followed_;
     uint64_t firstRow_ = 1;
 };
 

@@ -45,7 +45,7 @@ private:
 class FollowedRows final : public RowSource {
 public:
     explicit FollowedRows(const std::string& statePath) {
-        const FileMark& mark = extent = State::read(statePath).output;
+        const FileMark mark = State::read(statePath).output;
         if (mark.path.empty()) {
             throw Error(concat("--follow: ", statePath, " isn't the state of a step that has run with --output"));
         }
@@ -78,7 +78,7 @@ public:
 
     bool seek(uint64_t offset) override {
         file.seek(offset);
-        left_ = extent.length - std::min(offset, extent.length);
+        left_ -= std::min(offset, left_);
         return true;
     }
 

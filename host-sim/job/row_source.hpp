@@ -5,7 +5,6 @@
 #include "endpoint_connector.hpp"
 #include "input/row_reader.hpp"
 #include "job/job_options.hpp"
-#include "job/result_file.hpp"
 
 namespace epc::sim {
 
@@ -40,8 +39,6 @@ public:
     std::string decimal;
     /// Shares its position with the reader.
     File file;
-    /// Of a followed file: the part that is the input.
-    FileMark extent;
     /// Of a replay: the rows of unknown fate that were left out.
     uint64_t unknownLeftOut = 0;
 };

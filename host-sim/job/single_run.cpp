@@ -182,7 +182,7 @@ private:
         }
         results_->flush();
         if (saves() && hostFault_.empty()) {
-            resumption_->close(*results_, summary.isComplete, nextRow_ - 1);
+            resumption_->close(*results_, summary.isComplete, feeder_ ? &*feeder_ : nullptr, nextRow_ - 1);
         }
     }
 

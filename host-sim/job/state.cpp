@@ -37,17 +37,30 @@ std::string markToJson(const FileMark& mark) {
                                    .str();
 }
 
+State::Passed readPassed(const json::Value& passed) {
+    return {countIn(passed["Rows"]), readMark(passed["Part"])};
+}
+
+std::string passedToJson(const State::Passed& passed) {
+    return passed.rows == 0 ? "null"
+                            : json::Object().number("Rows", passed.rows).raw("Part", markToJson(passed.part)).str();
+}
+
 State fromJson(const json::Value& stored) {
     State state{textIn(stored["OperationId"]),
                 stored["Checkpoint"].isNull() ? "" : std::string(stored["Checkpoint"].raw), textIn(stored["RewindTo"])};
     if (const json::Value& load = stored["Load"]; !load.isNull()) {
-        state.progress = {countIn(load["ResumeAt"]), countIn(load["LastRow"]),    textIn(load["Hash"]),
-                          load["Finished"].isTrue(), countIn(load["PassedRows"]), readMark(load["Passed"])};
+        state.progress = {countIn(load["ResumeAt"]), countIn(load["LastRow"]), textIn(load["Hash"]),
+                          load["Finished"].isTrue(), readPassed(load["Passed"])};
     }
     state.output = readMark(stored["Output"]);
     state.rejects = readMark(stored["Rejects"]);
     state.closed = stored["Closed"].isTrue();
     state.followed = textIn(stored["Followed"]);
+    state.formerOutput = readMark(stored["FormerOutput"]);
+    for (const json::Value& passed : stored["FormerlyFollowed"]) {
+        state.formerlyFollowed.push_back(readPassed(passed));
+    }
     return state;
 }
 
@@ -106,16 +119,21 @@ std::string State::toJson() const {
             .number("LastRow", progress->lastRow)
             .text("Hash", progress->hash)
             .flag("Finished", progress->finished)
-            .number("PassedRows", progress->passedRows)
-            .raw("Passed", markToJson(progress->passed));
+            .raw("Passed", passedToJson(progress->passed));
+    }
+    json::Array places;
+    for (const Passed& passed : formerlyFollowed) {
+        places.raw(passedToJson(passed));
     }
     return json::Object()
         .textOrNull("OperationId", operationId)
         .raw("Load", progress ? load.str() : "null")
         .raw("Output", markToJson(output))
         .raw("Rejects", markToJson(rejects))
+        .raw("FormerOutput", markToJson(formerOutput))
         .flag("Closed", closed)
         .textOrNull("Followed", followed)
+        .raw("FormerlyFollowed", places.str())
         .textOrNull("RewindTo", rewindTo)
         .raw("Checkpoint", checkpoint.empty() ? "null" : std::string_view(checkpoint))
         .str();

@@ -1,6 +1,7 @@
 #pragma once
 
 #include <optional>
+#include <vector>
 
 #include "job/result_file.hpp"
 #include "support/error.hpp"
@@ -9,6 +10,12 @@ namespace epc::sim {
 
 /// What --state keeps: the plugin's checkpoint, and how much of the input and the result files goes with it.
 struct State {
+    /// The rows of a followed file that finished runs have taken, and the part of it that holds them.
+    struct Passed {
+        uint64_t rows = 0;
+        FileMark part;
+    };
+
     /// Only a load has this.
     struct Progress {
         /// The first row that the checkpoint still needs, the last that it speaks of, and a hash of the rows up to
@@ -17,10 +24,8 @@ struct State {
         uint64_t lastRow = 0;
         std::string hash;
         bool finished = false;
-        /// The rows of a followed file that finished runs have taken, and the part of it that holds them. The hash
-        /// leaves them out, so that a run needn't read them again.
-        uint64_t passedRows = 0;
-        FileMark passed;
+        /// The hash leaves these out, so that a run needn't read them again.
+        Passed passed;
     };
 
     /// A missing or empty file is a new state, and one that isn't ours is taken as the vendor's checkpoint.
@@ -36,10 +41,14 @@ struct State {
     std::optional<Progress> progress;
     FileMark output;
     FileMark rejects;
+    /// The output before this one, from which a follower can tell whether it has missed rows.
+    FileMark formerOutput;
     /// The last run wrote nothing past the marks, so whatever is there now is someone else's.
     bool closed = false;
     /// The file that --follow last read, from the state's folder.
     std::string followed;
+    /// The places in earlier files, to which the other step may come back.
+    std::vector<Passed> formerlyFollowed;
 };
 
 class StateInUse : public Error {

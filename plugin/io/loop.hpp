@@ -98,7 +98,6 @@ public:
 
 private:
     friend class Loop;
-    class Poller;
     using Schedule = std::multimap<double, Alarm*>;
 
     Fiber& fiber_;

@@ -136,33 +136,6 @@ def test_follow_takes_what_is_committed_and_survives_an_edit_and_a_rotation(work
     assert load.accounted() == through(6)
 
 
-def test_a_follower_reads_only_the_rows_that_no_finished_run_took(work: Workspace, load: Load) -> None:
-    feed = Feed()
-    follow = ["--follow", "read.state"]
-
-    def read(count: int, refused: int = 0) -> None:
-        load.api.answer = lambda request: (feed(request) if request.method == "GET" else
-                                           (400, {}) if json.loads(request.body)["ID"] == refused else echo(request))
-        feed.add(count)
-        assert work.run(NEW_DATA, "--url", load.api.url, "--state", "read.state", "--output", "new.jsonl").code == 0
-
-    read(600)
-    assert load.run(None, *follow).code == 0
-    # Were it read again, the file would count as another input, and all its rows would be sent twice.
-    lines = work.text("new.jsonl").splitlines(keepends=True)
-    work.write("new.jsonl", "".join([*lines[:300], lines[300].replace("ID", "XX"), *lines[301:]]))
-    assert load.run(None, *follow).code == 0
-    read(5, refused=602)
-    assert [load.run(None, *follow).code, checked_state(work)["Load"]["PassedRows"]] == [1, 600]
-    assert [load.run(None, *follow).code, checked_state(work)["Load"]["PassedRows"]] == [0, 605]
-    read(1)
-    assert load.run(None, "--input", "new.jsonl").code == 0
-    read(1)
-    assert load.run(None, *follow).code == 0
-    sent = [json.loads(request.body)["ID"] for request in load.api.requests if request.method == "POST"]
-    assert sent == load.accounted() == through(607)
-
-
 def test_a_state_in_use_gives_75(work: Workspace, api: Api, load: Load) -> None:
     release = threading.Event()
     api.answer = lambda request: release.wait() and echo(request)

@@ -58,7 +58,7 @@ private:
     Spool decoded_;
     Spool* text_ = nullptr;
     std::optional<std::string_view> payload_;
-    /// Padded, so that `json_` needs no copy of it. Empty unless the body is in a file.
+    /// Padded, so that `json_` needs no copy of it. Empty unless text() is in a file.
     std::string largePayload_;
     json::Document json_;
     bool isParsed_ = false;

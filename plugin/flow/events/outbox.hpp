@@ -21,7 +21,7 @@ class Outbox {
 public:
     explicit Outbox(std::string_view tempDirectory) : rejects_(tempDirectory) {}
 
-    /// Begins a run, once the END of the one before has been taken.
+    /// Begins a run.
     void restart(uint64_t settledRow);
     /// One bulk call may have any number of these.
     void addReject(std::string_view data, RowSpan rows);
