@@ -59,9 +59,9 @@ def races(rig: Rig) -> Iterator[Race]:
         return {OURS: rig.sim(step, rig.url(path), "--input", rig.customers(size)),
                 "without": posting(16)(path, size)[OURS]}
 
-    def bulk(path: str, size: int) -> Commands:
-        return {OURS: rig.sim({"Data": TEMPLATE}, rig.url(path), "--bulk", "--input", rig.customers(size)),
-                "undici": [*NODE, "bulk", rig.url(path), rig.customers(size)]}
+    def bulk(rows: Callable[[int], str]) -> Callable[[str, int], Commands]:
+        return lambda path, size: {OURS: rig.sim({"Data": TEMPLATE}, rig.url(path), "--bulk", "--input", rows(size)),
+                                   "undici": [*NODE, "bulk", rig.url(path), rows(size)]}
 
     def download(output_format: str) -> Callable[[str, int], Commands]:
         def commands(path: str, size: int) -> Commands:
@@ -90,7 +90,8 @@ def races(rig: Rig) -> Iterator[Race]:
                    ceiling=lambda scheme=scheme: wrk(rig, 16, scheme))
     yield Race("64 in flight, 20 ms latency", posting(64), "/slow", 6400, "rows", ceiling=lambda: ("64 ÷ 20 ms", 3200))
     # nginx answers /accept before it has read the body, and undici would then stop sending.
-    yield Race("bulk, 1M rows through a template", bulk, "/read", 1_000_000, "rows")
+    yield Race("bulk, 1M rows through a template", bulk(rig.customers), "/read", 1_000_000, "rows")
+    yield Race("bulk, 1M rows of random words", bulk(rig.varied_customers), "/read", 1_000_000, "rows")
     yield Race("100 MB response to Base64", download("base64"), "/", 100, "MB", content)
     yield Race("100 MB response to Text", download("text"), "/", 100, "MB", content)
     yield Race("GET New data, 1M records, with `--state`", new_data, "", 1_000_000, "records",

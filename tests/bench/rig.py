@@ -3,8 +3,10 @@ import contextlib
 import datetime
 import json
 import os
+import random
 import shutil
 import statistics
+import string
 import subprocess
 import sys
 import tempfile
@@ -29,6 +31,16 @@ def customer(number: int) -> dict[str, Any]:
     """About 200 bytes as JSON."""
     return {"ID": 1_000_000 + number, "Name": f"Customer {number:07}", "Email": f"customer{number:07}@example.com",
             "Amount": number % 900 + 100.25, "Note": "Deliver to the back door, and ring twice; " * 2, "Active": True}
+
+
+def varied_customers(count: int) -> Iterator[dict[str, Any]]:
+    """The same size, but of random words, which compress to little less than half."""
+    chance = random.Random(1)
+    words = ["".join(chance.choices(string.ascii_lowercase, k=chance.randint(2, 9))) for _ in range(3000)]
+    for number in range(count):
+        first, last, *note = chance.choices(words, k=chance.randint(10, 22))
+        yield {**customer(number), "Name": f"{first} {last}", "Email": f"{first}.{last}@example.com",
+               "Note": " ".join(note)}
 
 
 def compact(value: Any) -> str:
@@ -75,6 +87,9 @@ class Rig:
 
     def customers(self, count: int) -> str:
         return self.write(f"customers-{count}.jsonl", (compact(customer(number)) + "\n" for number in range(count)))
+
+    def varied_customers(self, count: int) -> str:
+        return self.write(f"varied-{count}.jsonl", (compact(row) + "\n" for row in varied_customers(count)))
 
     def records(self, count: int) -> str:
         """Writes the pages of the platform's protocol, 100 records a second, and returns their path."""
