@@ -22,6 +22,25 @@ uint64_t heldBy(const Work& work) {
     return work.output.size() + (work.verdict ? work.verdict->response.size() : 0);
 }
 
+void prefetch(const void* start, size_t size) {
+    constexpr size_t cacheLine = 64;
+    constexpr size_t most = 1024;
+    for (size_t at = 0; at < std::min(size, most); at += cacheLine) {
+        __builtin_prefetch(static_cast<const char*>(start) + at);
+    }
+}
+
+/// A resumable load plans thousands of calls ahead, so each has left the cache by its turn.
+void prefetch(const Work& next, const Work& afterNext) {
+    prefetch(&afterNext, sizeof afterNext);
+    for (const std::string* text : {&next.call.url.target, &next.call.headers, &next.output.text}) {
+        prefetch(text->data(), text->capacity());
+    }
+    if (std::string unused; next.call.body.inMemory()) {
+        prefetch(next.call.body.whole(unused).data(), next.call.body.size());
+    }
+}
+
 }  // namespace
 
 class Load::Reporter final : public Progress {
@@ -182,6 +201,9 @@ io::Task<> Load::work(io::Fiber& fiber) {
             continue;
         }
         Work& work = *queue_[started_++];
+        if (resumable_ && started_ + 1 < queue_.size()) {
+            prefetch(*queue_[started_], *queue_[started_ + 1]);
+        }
         plannedBytes_ -= weightOf(work);
         reservations_.noteStart();
         findWorker();
