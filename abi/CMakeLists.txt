@@ -16,4 +16,4 @@ add_library(epc_support STATIC
     support/spool_file.cpp
     support/text.cpp)
 target_include_directories(epc_support PUBLIC .)
-target_link_libraries(epc_support PRIVATE simdjson::simdjson OpenSSL::Crypto date::date PkgConfig::lz4)
+target_link_libraries(epc_support PUBLIC OpenSSL::Crypto PRIVATE simdjson::simdjson date::date PkgConfig::lz4)

@@ -1,3 +1,5 @@
+// OpenSSL's newer interface for hashes takes a millisecond to start, and allocates for each record's ID.
+#define OPENSSL_API_COMPAT 10101
 #include "support/digest.hpp"
 
 #include <openssl/evp.h>
@@ -19,33 +21,21 @@ const unsigned char* bytesOf(std::string_view text) {
     return reinterpret_cast<const unsigned char*>(text.data());
 }
 
-void check(int result) {
-    if (result != 1) {
-        throw std::runtime_error("OpenSSL could not compute a SHA-256 hash");
-    }
-}
-
 }  // namespace
 
-Sha256::Sha256() : context_(EVP_MD_CTX_new(), EVP_MD_CTX_free) {
-    // Fetched once: EVP_sha256() would be looked up again for every hash.
-    static const EVP_MD* const algorithm = EVP_MD_fetch(nullptr, "SHA256", nullptr);
-    check(context_ ? EVP_DigestInit_ex2(context_.get(), algorithm, nullptr) : 0);
-}
-
-Sha256::Sha256(const Sha256& other) : Sha256() {
-    check(EVP_MD_CTX_copy_ex(context_.get(), other.context_.get()));
+Sha256::Sha256() {
+    SHA256_Init(&context_);
 }
 
 Sha256& Sha256::add(std::string_view bytes) {
-    check(EVP_DigestUpdate(context_.get(), bytes.data(), bytes.size()));
+    SHA256_Update(&context_, bytes.data(), bytes.size());
     return *this;
 }
 
 Sha256::Digest Sha256::finish() {
     Digest digest;
-    check(EVP_DigestFinal_ex(context_.get(), bytesOf(digest.data()), nullptr));
-    check(EVP_DigestInit_ex2(context_.get(), nullptr, nullptr));
+    SHA256_Final(bytesOf(digest.data()), &context_);
+    SHA256_Init(&context_);
     return digest;
 }
 

@@ -1,12 +1,11 @@
 // Hashes, random IDs and Base64, from OpenSSL.
 #pragma once
 
+#include <openssl/sha.h>
+
 #include <array>
-#include <memory>
 #include <string>
 #include <string_view>
-
-struct evp_md_ctx_st;
 
 namespace epc {
 
@@ -15,8 +14,6 @@ public:
     using Digest = std::array<char, 32>;
 
     Sha256();
-    Sha256(const Sha256& other);
-    Sha256& operator=(const Sha256&) = delete;
 
     Sha256& add(std::string_view bytes);
     /// Returns the hash of what was added, and starts afresh.
@@ -24,7 +21,7 @@ public:
     std::string finishAsHex();
 
 private:
-    std::unique_ptr<evp_md_ctx_st, void (*)(evp_md_ctx_st*)> context_;
+    SHA256_CTX context_{};
 };
 
 std::string toHex(std::string_view bytes);

@@ -7,7 +7,7 @@
 namespace epc::sim {
 
 void RetainedRows::skip(std::string_view lines, uint64_t count) {
-    hashOfAll_->add(lines);
+    hashOfAll_.add(lines);
     next_ += count;
 }
 
@@ -16,9 +16,9 @@ void RetainedRows::add(Chunk chunk) {
     Block& block = blocks_.emplace_back(
         Block{next_, chunk.count, chunk.label > 0 ? chunk.label : next_, {}, spool_.size(), chunk.lines.size()});
     next_ += chunk.count;
-    if (hashOfAll_) {
-        block.hashBefore.emplace(*hashOfAll_);
-        hashOfAll_->add(chunk.lines);
+    if (hashes_) {
+        block.hashBefore.emplace(hashOfAll_);
+        hashOfAll_.add(chunk.lines);
     }
     if (inMemory_ + block.size <= mostInMemory) {
         inMemory_ += block.size;
@@ -70,7 +70,7 @@ std::string RetainedRows::hashThrough(uint64_t position) {
     const auto block = std::partition_point(blocks_.begin(), blocks_.end(),
                                             [&](const Block& each) { return each.first + each.count <= position + 1; });
     if (block == blocks_.end()) {
-        return Sha256(*hashOfAll_).finishAsHex();
+        return Sha256(hashOfAll_).finishAsHex();
     }
     std::string scratch;
     const uint64_t rows = std::max(position + 1, block->first) - block->first;

@@ -17,7 +17,7 @@ public:
         std::string_view text;
     };
 
-    explicit RetainedRows(bool hashes) : hashOfAll_(hashes ? std::optional(Sha256()) : std::nullopt) {}
+    explicit RetainedRows(bool hashes) : hashes_(hashes) {}
 
     /// For rows that an earlier run has settled. They come before all others.
     void skip(std::string_view lines, uint64_t count);
@@ -42,13 +42,13 @@ private:
 
     std::string_view linesOf(const Block& block, std::string& scratch) const;
 
+    bool hashes_;
     std::deque<Block> blocks_;
     uint64_t next_ = 1;
     size_t inMemory_ = 0;
     size_t spooledBlocks_ = 0;
     Spool spool_{tempDirectory()};
-    /// Only if it is wanted, since starting OpenSSL takes a millisecond.
-    std::optional<Sha256> hashOfAll_;
+    Sha256 hashOfAll_;
 
     uint64_t cursor_ = 0;
     std::string_view unread_;
