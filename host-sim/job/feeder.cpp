@@ -94,16 +94,26 @@ Feeder::Result Feeder::take(Chunk& chunk) {
     }
 }
 
+uint64_t Feeder::pass(uint64_t rows, const Viewer& see) {
+    uint64_t left = rows;
+    for (Chunk chunk; left > 0 && take(chunk) == Result::rows;) {
+        const uint64_t count = std::min(chunk.count, left);
+        left -= count;
+        if (count == chunk.count) {
+            see(chunk.lines, count);
+        } else {
+            see(chunk.takeFirst(count), count);
+            putBack(std::exchange(chunk, {}));
+        }
+    }
+    return rows - left;
+}
+
 void Feeder::skip(uint64_t rows, uint64_t bytes) {
     if (rows > 0 && shared_->source->seek(bytes)) {
         rowsRead_ = rows;
-        return;
-    }
-    for (Chunk chunk; rows > 0 && take(chunk) == Result::rows;) {
-        const uint64_t count = std::min(chunk.count, rows);
-        rows -= count;
-        chunk.takeFirst(count);
-        putBack(std::exchange(chunk, {}));
+    } else {
+        pass(rows, [](std::string_view, uint64_t) {});
     }
 }
 

@@ -1,5 +1,6 @@
 #pragma once
 
+#include <functional>
 #include <memory>
 
 #include "job/row_source.hpp"
@@ -10,12 +11,15 @@ namespace epc::sim {
 class Feeder {
 public:
     enum class Result { rows, notYet, ended };
+    using Viewer = std::function<void(std::string_view lines, uint64_t count)>;
 
     explicit Feeder(std::unique_ptr<RowSource> source);
     ~Feeder();
 
     /// Waits a millisecond at most for a pipe. A fault that spoils the input comes as a last, unreadable row.
     Result take(Chunk& chunk);
+    /// Takes a file's next rows, only to show them to `see`. Returns how many there were.
+    uint64_t pass(uint64_t rows, const Viewer& see);
     /// Skips a file's first rows, which are its first `bytes` bytes, without reading them where it can.
     void skip(uint64_t rows, uint64_t bytes);
     /// The next take() returns these rows.

@@ -56,11 +56,9 @@ bool Resumption::isSameInput() const {
     Feeder feeder(std::move(rows));
     feeder.skip(progress.passed.rows, progress.passed.part.length);
     Sha256 hash;
-    uint64_t left = progress.lastRow - std::min(progress.lastRow, progress.passed.rows);
-    for (Chunk chunk; left > 0 && feeder.take(chunk) == Feeder::Result::rows; left -= std::min(left, chunk.count)) {
-        hash.add(chunk.count <= left ? chunk.lines : firstLines(chunk.lines, left));
-    }
-    return left == 0 && hash.finishAsHex() == progress.hash;
+    const uint64_t hashed = progress.lastRow - std::min(progress.lastRow, progress.passed.rows);
+    return feeder.pass(hashed, [&](std::string_view lines, uint64_t) { hash.add(lines); }) == hashed &&
+           hash.finishAsHex() == progress.hash;
 }
 
 void Resumption::startAfresh() {
@@ -132,18 +130,11 @@ uint64_t Resumption::start(host::Connector& connector) {
 }
 
 void Resumption::skipSettledRows(Feeder& feeder, RetainedRows& rows) {
-    uint64_t skipped = 0;
-    if (state_.progress) {
-        skipped = state_.progress->passed.rows;
-        feeder.skip(skipped, state_.progress->passed.part.length);
-        rows.skip({}, skipped);
-    }
-    for (Chunk chunk; skipped + 1 < firstRow_ && feeder.take(chunk) == Feeder::Result::rows;) {
-        const uint64_t count = std::min(chunk.count, firstRow_ - 1 - skipped);
-        rows.skip(chunk.takeFirst(count), count);
-        skipped += count;
-        feeder.putBack(std::exchange(chunk, {}));
-    }
+    const State::Passed passed = state_.progress ? state_.progress->passed : State::Passed();
+    feeder.skip(passed.rows, passed.part.length);
+    rows.skip({}, passed.rows);
+    const uint64_t settled = firstRow_ - std::min(firstRow_, passed.rows + 1);
+    feeder.pass(settled, [&](std::string_view lines, uint64_t count) { rows.skip(lines, count); });
 }
 
 void Resumption::cutBack() {
