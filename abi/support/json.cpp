@@ -80,11 +80,7 @@ class Walker {
 public:
     Walker(PaddedText padded, size_t maxDepth, std::vector<Value>* values,
            std::vector<std::unique_ptr<std::string>>* keys)
-        : hasBackslash_(padded.text.find('\\') != std::string_view::npos),
-          text_(padded.text),
-          maxDepth_(maxDepth),
-          values_(values),
-          keys_(keys) {}
+        : text_(padded.text), maxDepth_(maxDepth), values_(values), keys_(keys) {}
 
     void walk() {
         // A parser keeps its buffers, so one that has seen a large text isn't kept.
@@ -263,12 +259,12 @@ private:
         return reached_;
     }
 
-    const bool hasBackslash_;
     std::string_view text_;
     size_t maxDepth_;
     std::vector<Value>* values_;
     std::vector<std::unique_ptr<std::string>>* keys_;
     ondemand::document document_;
+    const bool hasBackslash_ = text_.find('\\') != std::string_view::npos;
     const char* reached_ = text_.data();
 };
 
@@ -330,7 +326,6 @@ Document::Document(std::string_view text, size_t maxDepth) {
 }
 
 const Value& Document::parse(std::string_view text, size_t maxDepth) {
-    values_.clear();
     return parse(copyPadded(text_, text), maxDepth);
 }
 

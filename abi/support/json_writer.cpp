@@ -108,13 +108,6 @@ Object& Object::textOrNull(std::string_view key, std::string_view value) {
     return value.empty() ? raw(key, "null") : text(key, value);
 }
 
-std::string Object::str() const {
-    std::string out;
-    out.reserve(members_.size() + 2);
-    append(out, '{', members_, '}');
-    return out;
-}
-
 Array& Array::raw(std::string_view json) {
     append(elements_, elements_.empty() ? "" : ",", json);
     return *this;

@@ -32,7 +32,7 @@ public:
         append(member(key), value);
         return *this;
     }
-    std::string str() const;
+    std::string str() const { return concat('{', members_, '}'); }
 
 private:
     std::string& member(std::string_view key);

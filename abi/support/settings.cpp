@@ -13,7 +13,7 @@ namespace {
 }
 
 std::string child(const std::string& path, std::string_view name) {
-    return concat(path, path.empty() ? "" : ".", excerpt(name));
+    return concat(path, path.empty() ? "" : ".", name);
 }
 
 template <class Number>
@@ -96,13 +96,13 @@ void read(const Settings& settings, const json::Value& object, const std::string
             for (const Setting& each : settings) {
                 names.push_back(each.name);
             }
-            throw ErrorAt(child(path, member.key), "unknown key" + suggestion(member.key, names));
+            throw ErrorAt(child(path, excerpt(member.key)), "unknown key" + suggestion(member.key, names));
         }
         if (object.find(member.key) != &member) {
             throw ErrorAt(child(path, member.key), "is given twice");
         }
         if (!member.isNull()) {
-            setting->binding.read(member, path.empty() ? std::string(setting->name) : child(path, setting->name));
+            setting->binding.read(member, child(path, setting->name));
         }
     }
     for (const Setting& setting : settings) {

@@ -201,9 +201,7 @@ void Template::render(std::string& out, const Scope& scope) const {
             blamed = nullptr;
             const json::Value& value = scope.resolve(hole.placeholder);
             blamed = &hole;
-            if (hole.position == Position::jsonValue) {
-                out += value.raw;
-            } else if (hole.position == Position::xmlText && hole.placeholder.isWholeRow()) {
+            if (hole.position == Position::xmlText && hole.placeholder.isWholeRow()) {
                 appendXmlRow(out, value);
             } else {
                 appendValue(out, value, hole.position);

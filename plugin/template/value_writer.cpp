@@ -139,10 +139,8 @@ void appendText(std::string& out, std::string_view text, Position position) {
     }
 }
 
-void appendValue(std::string& out, const json::Value& value, Position position) {
-    if (position == Position::jsonValue) {
-        out += value.raw;
-    } else if (position == Position::jsonString && value.isString()) {
+void appendConverted(std::string& out, const json::Value& value, Position position) {
+    if (position == Position::jsonString && value.isString()) {
         out += value.escapedText();
     } else if (position == Position::xmlText && (value.isArray() || value.isObject())) {
         std::string scratch;

@@ -9,8 +9,17 @@ namespace epc::templates {
 /// Where a placeholder stands, which decides how its value is escaped.
 enum class Position { jsonValue, jsonString, xmlText, xmlAttribute, urlPath, urlQuery, header };
 
+/// appendValue() for each position but jsonValue.
+void appendConverted(std::string& out, const json::Value& value, Position position);
+
 /// Throws Error if the position can't hold the value.
-void appendValue(std::string& out, const json::Value& value, Position position);
+inline void appendValue(std::string& out, const json::Value& value, Position position) {
+    if (position == Position::jsonValue) {
+        out += value.raw;
+    } else {
+        appendConverted(out, value, position);
+    }
+}
 
 /// As appendValue() would write a string with this text.
 void appendText(std::string& out, std::string_view text, Position position);
