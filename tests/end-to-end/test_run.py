@@ -1,4 +1,5 @@
 """The commands, flags, files and exit codes of host-sim."""
+import contextlib
 import json
 import os
 import pty
@@ -269,12 +270,23 @@ def test_the_local_platform_wants_each_verbs_token(work: Workspace) -> None:
             assert work.run({"RequestType": "get"}, "--url", address).code == code
 
 
+def read_terminal(descriptor: int) -> str:
+    """Reads to the end: the kernel passes a terminal's output on some time after it was written."""
+    shown = b""
+    with open(descriptor, "rb", buffering=0) as terminal, contextlib.suppress(OSError):  # The end is EIO.
+        while piece := terminal.read(1 << 16):
+            shown += piece
+    return shown.decode()
+
+
 def test_a_terminal_shows_progress(work: Workspace, api: Api) -> None:
     api.answer = lambda request: time.sleep(0.01) or refuse_or_lose(request)
     ours, theirs = pty.openpty()
     assert work.run(TOLERANT, "--url", api.url, rows=numbered(60), stderr=theirs).code == 3
-    shown = os.read(ours, 1 << 16).decode()
-    assert all(part in shown for part in ("[#", " rows, ", "/s, ", " left, ", "2 errors", "FinishedWithErrors"))
+    os.close(theirs)
+    shown = read_terminal(ours)
+    for part in ("[#", " rows, ", "/s, ", " left, ", "2 errors", "FinishedWithErrors"):
+        assert part in shown
     assert "\r" not in work.run(TOLERANT, "--url", api.url, rows=numbered(60)).stderr
 
 
