@@ -10,6 +10,7 @@ add_library(epc_support STATIC
     support/file.cpp
     support/instant.cpp
     support/json.cpp
+    support/json_slicer.cpp
     support/json_writer.cpp
     support/settings.cpp
     support/spool.cpp

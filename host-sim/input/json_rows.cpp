@@ -3,6 +3,7 @@
 #include "input/batching_reader.hpp"
 #include "input/json_scanner.hpp"
 #include "support/json.hpp"
+#include "support/json_nesting.hpp"
 #include "support/text.hpp"
 
 namespace epc::sim {
@@ -64,7 +65,7 @@ private:
 
     /// Tells the first line of a longer object from a line that was cut short, which must not swallow the next.
     bool goesOn(std::string_view line) {
-        Nesting nesting;
+        json::Nesting nesting;
         for (const char c : line) {
             nesting.pass(c);
         }

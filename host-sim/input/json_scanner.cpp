@@ -1,5 +1,6 @@
 #include "input/json_scanner.hpp"
 
+#include "support/json_nesting.hpp"
 #include "support/json_writer.hpp"
 
 namespace epc::sim {
@@ -45,7 +46,7 @@ size_t valueLength(TextSource& source) {
     if (first != '{' && first != '[' && first != '"') {
         return wordLength(source);
     }
-    Nesting nesting;
+    json::Nesting nesting;
     for (size_t length = 0; source.has(length);) {
         for (const std::string_view text = source.text(); length < text.size();) {
             const char c = text[length++];

@@ -8,26 +8,6 @@
 
 namespace epc::sim {
 
-/// Follows brackets and strings.
-struct Nesting {
-    int64_t depth = 0;
-    bool inString = false;
-    bool escaped = false;
-
-    void pass(char c) {
-        if (inString) {
-            inString = escaped || c != '"';
-            escaped = !escaped && c == '\\';
-        } else if (c == '"') {
-            inString = true;
-        } else if (c == '{' || c == '[') {
-            ++depth;
-        } else if (c == '}' || c == ']') {
-            --depth;
-        }
-    }
-};
-
 /// Takes white space; false if the file ends there.
 bool skipSpace(TextSource& source);
 

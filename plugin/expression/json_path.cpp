@@ -268,6 +268,12 @@ void JsonPath::select(const json::Value& root, std::vector<const json::Value*>& 
     jsonpath::Evaluation(root, budget).select(*query_, root, matches);
 }
 
+std::optional<size_t> JsonPath::countIfOnlyNames() const {
+    const auto& segments = query_->segments;
+    const auto isName = [](const auto& segment) { return std::holds_alternative<std::string>(segment.selectors[0]); };
+    return query_->singular && std::ranges::all_of(segments, isName) ? std::optional(segments.size()) : std::nullopt;
+}
+
 JsonPathCondition::JsonPathCondition(std::string_view source)
     : condition_(std::make_shared<jsonpath::Condition>(jsonpath::parseCondition(source))) {}
 

@@ -2,6 +2,7 @@
 #pragma once
 
 #include <memory>
+#include <optional>
 #include <string>
 #include <string_view>
 #include <vector>
@@ -29,6 +30,9 @@ public:
     void select(const json::Value& root, std::vector<const json::Value*>& matches) const;
     /// As part of a larger evaluation, whose budget it shares.
     void select(const json::Value& root, std::vector<const json::Value*>& matches, Budget& budget) const;
+
+    /// 0 for `$`, 2 for `$.data.items`, and nothing for a path that has more than single names.
+    std::optional<size_t> countIfOnlyNames() const;
 
 private:
     std::shared_ptr<const jsonpath::Query> query_;

@@ -1,6 +1,7 @@
 #include "flow/output_row.hpp"
 
 #include "flow/call/caller.hpp"
+#include "flow/records.hpp"
 
 namespace epc::flow {
 namespace {
@@ -31,10 +32,11 @@ void writeRow(Answer& answer, std::optional<OutputFormat> format, Output& out) {
         out.text += R"(],"Content":null,"ContentText":")";
         out.add(answer.text(), Output::Form::escaped);
         out.text += R"(","ContentJSON":null)";
-    } else {
+    } else if (format == OutputFormat::json) {
         out.text += R"(],"Content":null,"ContentText":null,"ContentJSON":)";
-        const std::string_view content = format ? trim(answer.checkedJson()) : "";
-        out.addJson(content.empty() ? "null" : content);
+        out.add(answer.jsonLine(), Output::Form::plain);
+    } else {
+        out.text += R"(],"Content":null,"ContentText":null,"ContentJSON":null)";
     }
 }
 
@@ -52,33 +54,11 @@ void check(Answer& answer, OutputFormat format) {
     if (format == OutputFormat::text) {
         answer.text();
     } else if (format == OutputFormat::json) {
-        answer.checkedJson();
+        answer.jsonLine();
     }
 }
 
 }  // namespace
-
-const json::Value& recordsOf(const step::CallPlan& plan, Answer& answer) {
-    const json::Value& body = answer.payloadJson();
-    if (trim(answer.payload()).empty()) {
-        return body;
-    }
-    std::vector<const json::Value*> matches;
-    plan.recordsPath.select(body, matches);
-    if (matches.size() == 1 && matches.front()->isArray()) {
-        return *matches.front();
-    }
-    throw Error(concat("RecordsPath ", plan.step.recordsPath, " must find one array, but finds ",
-                       matches.empty()       ? "nothing"
-                       : matches.size() == 1 ? std::string(describe(matches.front()->type))
-                                             : concat(matches.size(), " values")));
-}
-
-void writeRecord(const json::Value& record, Output& out) {
-    json::appendOnOneLine(out.text, record.raw);
-    out.text += '\n';
-    out.spill();
-}
 
 void writeOutput(Context& context, const step::CallPlan& plan, Answer& answer, const CallInfo& call, bool rawContent,
                  Output& out) {
@@ -95,10 +75,7 @@ void writeOutput(Context& context, const step::CallPlan& plan, Answer& answer, c
             format.reset();
             out.add(answer.response.body, Output::Form::content, call.page);
         } else if (step.emit == step::Emit::records && answer.response.isSuccess()) {
-            for (const json::Value& record : recordsOf(plan, answer)) {
-                writeRecord(record, out);
-            }
-            return;
+            return writeRecords(plan, answer, out);
         } else {
             check(answer, *format);
         }

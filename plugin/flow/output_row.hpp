@@ -17,10 +17,6 @@ struct CallInfo {
 void writeOutput(Context& context, const step::CallPlan& plan, Answer& answer, const CallInfo& call, bool rawContent,
                  Output& out);
 
-/// The array at RecordsPath; null for an empty body. Throws Error.
-const json::Value& recordsOf(const step::CallPlan& plan, Answer& answer);
-void writeRecord(const json::Value& record, Output& out);
-
 /// A workflow's row, which has no one response behind it.
 void writeWorkflowRow(const step::Step& step, std::string_view outputs, const CallInfo& call, Output& out);
 

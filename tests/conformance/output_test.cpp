@@ -110,6 +110,49 @@ TEST_CASE("Emit records gives each element as a bare line") {
           Lines{"404"});
 }
 
+TEST_CASE("a long answer gives the same records and JSON as a short one") {
+    const std::string separator = GENERATE(",", " , ", ",\r\n  ");
+    const std::string path = GENERATE("$.data.items", "$['data'].*");
+    Lines records;
+    for (int number = 0; number < 120'000; ++number) {
+        records.push_back(concat(R"({"n":[)", number, R"(,1.10],"items":["],é\"\\"]})"));
+    }
+    const auto bodyWith = [&](std::string_view comma) {
+        const std::string list = join({records.begin(), records.end()}, comma);
+        return concat(R"({"items":[)", list, R"(],"d\u0061ta":{"items":[)", list, R"(]},"data":{"items":[1]}})");
+    };
+    const Reply answer = reply(200, "\n" + bodyWith(separator) + "\n");
+    CHECK((answerWith(concat(R"("Emit":"records","RecordsPath":")", path, '"'), answer).rows == records));
+    const std::string content = bodyWith(isOneLine(separator) ? separator : ",");
+    CHECK((answerWith(asJson, answer).column("ContentJSON") == Lines{content}));
+}
+
+TEST_CASE("a long answer with a fault gives no record, and names the fault") {
+    std::string list = "[";
+    for (int line = 1; line <= 50'000; ++line) {
+        append(list, '"', std::string(100, 'x'), "\",\n");
+    }
+    const auto [step, body, cause] = GENERATE_COPY(table<std::string, std::string, std::string>({
+        {R"("Emit":"records")", list + "1, oops]", "line 50001, column 4: a value is expected"},
+        {R"("Emit":"records")", list + "1", "line 50001, column 2: the text doesn't end with the bracket"},
+        {R"("Emit":"records")", "{\"a\":" + list + "1]}", "RecordsPath $ must find one array, but finds an object"},
+        {R"("Emit":"records","RecordsPath":"$.b")", "{\"a\":" + list + "1]}", "but finds nothing"},
+        {asJson, list + "]", "line 50001, column 1: "},
+        {asJson, list + std::string(256, '[') + std::string(257, ']'), "line 50001, column 256: the nesting is deeper"},
+    }));
+    const Result result = answerWith(step, reply(200, body));
+    CHECK((result.column("Content") == Lines{toBase64(body)}));
+    CHECK_THAT(result.log, Contains(cause));
+}
+
+TEST_CASE("a long blank answer is an empty one") {
+    const Reply blank = reply(200, std::string(300'000, ' '));
+    CHECK(answerWith(R"("Emit":"records")", blank).rows.empty());
+    const Result result = answerWith(asJson, blank);
+    CHECK(result.rows.at(0).ends_with(R"("ContentJSON":null})"));
+    CHECK(result.status() == "FinishedSuccess");
+}
+
 TEST_CASE("a large body comes in pieces that join up") {
     std::string body;
     for (int index = 0; body.size() < 3'000'000; ++index) {

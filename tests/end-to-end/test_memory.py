@@ -52,6 +52,17 @@ def test_a_gibibyte_arrives_whole_in_flat_memory(work: Workspace, nginx: Nginx, 
     (work.folder / "out").unlink()
 
 
+@pytest.mark.parametrize("step", [{"OutputFormat": "JSON"}, {"Emit": "records", "RecordsPath": "$.data.items"}])
+def test_a_long_json_answer_needs_no_more_than_a_short_one(work: Workspace, nginx: Nginx, step: dict) -> None:
+    def peak(count: int) -> int:
+        records = ",".join([f'{{"ID":1,"Tags":[1,2,3],"Text":"{"x" * 166}"}}'] * count)
+        (nginx.folder / "records").write_text(f'{{"data":{{"items":[{records}]}}}}')
+        return work.peak_memory("run", work.write("step.json", {"RequestType": "get", **step}), "--url",
+                                nginx.url("plain", "/records"))
+
+    assert peak(500_000) <= min(peak(30_000) + SLACK, 32)
+
+
 def test_a_gzip_bomb_of_ten_gigabytes_is_refused(work: Workspace, nginx: Nginx) -> None:
     (nginx.folder / "bomb").write_bytes(gzip.compress(bytes(10_000_000)) * 1000)
     for output_format, limit in [("JSON", "MaxParsedBytes"), ("Base64", "MaxResponseBytes")]:

@@ -47,11 +47,13 @@ Answer::Answer(const step::Host& host, const SecretMask& secrets)
       tempDirectory_(host.tempDirectory),
       limits_(host.limits),
       secrets_(secrets),
-      decoded_(host.tempDirectory) {}
+      decoded_(host.tempDirectory),
+      jsonLine_(host.tempDirectory) {}
 
 void Answer::reset() {
     text_ = nullptr;
     decoded_.clear();
+    jsonLine_.clear();
     payload_.reset();
     if (!largePayload_.empty() || json_->raw.size() > smallDocument) {
         json_ = {};
@@ -143,13 +145,16 @@ Spool& Answer::text() {
     return *text_;
 }
 
+Spool& Answer::textToParse() {
+    if (std::cmp_greater(response.body.size(), limits_.parsedBytes)) {
+        throw Error(concat("the body is longer than the limit of ", limits_.parsedBytes, " bytes (MaxParsedBytes)"));
+    }
+    return text();
+}
+
 std::string_view Answer::payload() {
     if (!payload_) {
-        if (std::cmp_greater(response.body.size(), limits_.parsedBytes)) {
-            throw Error(
-                concat("the body is longer than the limit of ", limits_.parsedBytes, " bytes (MaxParsedBytes)"));
-        }
-        const Spool& bytes = text();
+        const Spool& bytes = textToParse();
         if (bytes.inMemory()) {
             payload_ = bytes.whole(largePayload_);
         } else {
@@ -161,38 +166,67 @@ std::string_view Answer::payload() {
     return *payload_;
 }
 
-template <class Parse>
-void Answer::parsePayload(Parse parse) {
-    const std::string_view source = payload();
-    try {
-        if (trim(source).empty()) {
-            parse(std::string_view("null"), limits_.maxDepth());
-        } else if (largePayload_.empty()) {
-            parse(source, limits_.maxDepth());
-        } else {
-            parse(json::PaddedText{source}, limits_.maxDepth());
-        }
-    } catch (const SyntaxError& error) {
-        throw Error(concat("the body isn't JSON: ", lineAndColumn(source, error.offset), ": ", error.what()));
-    }
-    isValidJson_ = true;
+void Answer::refuseAsJson(size_t offset, const SyntaxError& error) {
+    throw Error(concat("the body isn't JSON: ", lineAndColumn(payload(), offset), ": ", error.what()));
 }
 
-const json::Value& Answer::payloadJson() {
+const json::Value& Answer::payloadJson() try {
     if (!isParsed_) {
-        parsePayload([&](auto source, size_t depth) { json_.parse(source, depth); });
-        isParsed_ = true;
+        const std::string_view source = payload();
+        if (trim(source).empty()) {
+            json_.parse("null");
+        } else if (largePayload_.empty()) {
+            json_.parse(source, limits_.maxDepth());
+        } else {
+            json_.parse(json::PaddedText{source}, limits_.maxDepth());
+        }
+        isParsed_ = isValidJson_ = true;
     }
     return *json_;
+} catch (const SyntaxError& error) {
+    refuseAsJson(error.offset, error);
 }
 
-std::string_view Answer::checkedJson() {
-    if (!isValidJson_ && payload().size() <= smallDocument) {
-        payloadJson();
-    } else if (!isValidJson_) {
-        parsePayload([](auto source, size_t depth) { json::validate(source, depth); });
+bool Answer::isLong() {
+    return !isParsed_ && textToParse().size() > Spool::memoryLimit;
+}
+
+void Answer::forEachSlice(size_t deepestCut, const SliceReader& read) {
+    for (json::Slicer slice(textToParse(), deepestCut); slice.next();) {
+        try {
+            read(slice, limits_.maxDepth());
+        } catch (const SyntaxError& error) {
+            refuseAsJson(slice.offsetInText(error.offset), error);
+        }
     }
-    return payload();
+}
+
+Spool& Answer::jsonLine() {
+    if (!jsonLine_.empty()) {
+        return jsonLine_;
+    }
+    Spool line(tempDirectory_);
+    const auto add = [&](std::string_view json) {
+        std::string joined;
+        if (!isOneLine(json)) {
+            json::appendOnOneLine(joined, json);
+            json = joined;
+        }
+        line.append(line.empty() ? "" : ",");
+        line.append(json);
+    };
+    if (textToParse().size() > Spool::memoryLimit) {
+        forEachSlice(limits_.maxDepth(), [&](const json::Slicer& slice, size_t maxDepth) {
+            if (!isValidJson_) {
+                json::validate(slice.wrapped(), maxDepth);
+            }
+            add(slice.text());
+        });
+    } else {
+        add(isValidJson_ ? payload() : payloadJson().raw);
+    }
+    line.append(line.empty() ? "null" : "");
+    return jsonLine_ = std::move(line);
 }
 
 const json::Value& Answer::headers() {

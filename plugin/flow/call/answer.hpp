@@ -1,9 +1,12 @@
 #pragma once
 
+#include <functional>
+
 #include "expression/expression.hpp"
 #include "flow/call/secret_mask.hpp"
 #include "http/message.hpp"
 #include "step/configuration.hpp"
+#include "support/json_slicer.hpp"
 
 namespace epc::flow {
 
@@ -24,8 +27,15 @@ public:
     void checkUnpacked() const;
     /// The body as UTF-8, with no BOM. Throws Error.
     Spool& text();
-    /// The same if it is JSON or blank. Throws Error.
-    std::string_view checkedJson();
+    /// The same on one line, if it is JSON; `null` if it is blank. Throws Error.
+    Spool& jsonLine();
+
+    /// Whether forEachSlice() is cheaper than payloadJson(). Throws Error.
+    bool isLong();
+    /// `read` parses each slice. Throws Error, which names the place of any SyntaxError.
+    using SliceReader = std::function<void(const json::Slicer& slice, size_t maxDepth)>;
+    void forEachSlice(size_t deepestCut, const SliceReader& read);
+
     /// The start of the body, masked, for a message.
     std::string summary();
 
@@ -49,13 +59,14 @@ public:
 
 private:
     void transcode(std::string_view name);
-    template <class Parse>
-    void parsePayload(Parse parse);
+    Spool& textToParse();
+    [[noreturn]] void refuseAsJson(size_t offset, const SyntaxError& error);
 
     std::string_view tempDirectory_;
     const step::Limits& limits_;
     const SecretMask& secrets_;
     Spool decoded_;
+    Spool jsonLine_;
     Spool* text_ = nullptr;
     std::optional<std::string_view> payload_;
     /// Padded, so that `json_` needs no copy of it. Empty unless text() is in a file.

@@ -3,7 +3,6 @@
 #include <utility>
 
 #include "support/digest.hpp"
-#include "support/json.hpp"
 #include "support/json_writer.hpp"
 
 namespace epc::flow {
@@ -33,14 +32,13 @@ void Output::add(Spool& bytes, Form form, uint64_t page) {
     }
 }
 
-void Output::addJson(std::string_view json) {
-    if (json.size() <= allowance || !isOneLine(json)) {
-        return json::appendOnOneLine(text, json);
+void Output::add(Output& later) {
+    for (Piece& piece : later.pieces) {
+        add(piece.bytes, piece.form, piece.page);
     }
-    for (size_t at = 0; at < json.size(); at += Spool::pieceSize) {
-        text += json.substr(at, Spool::pieceSize);
-        spill();
-    }
+    text += later.text;
+    spill();
+    later.clear();
 }
 
 void Output::spill() {

@@ -29,12 +29,13 @@ public:
 
     /// Leaves `bytes` empty.
     void add(Spool& bytes, Form form, uint64_t page = 0);
-    /// On one line.
-    void addJson(std::string_view json);
+    /// Leaves `later` empty.
+    void add(Output& later);
     /// Moves a long `text` out of memory. Call it now and then.
     void spill();
     void clear();
 
+    std::string_view tempDirectory() const { return tempDirectory_; }
     uint64_t size() const;
     /// Everything, encoded.
     std::string str() const;

@@ -2,7 +2,7 @@
 
 #include <algorithm>
 
-#include "flow/output_row.hpp"
+#include "flow/records.hpp"
 
 namespace epc::flow {
 namespace {

@@ -1,6 +1,7 @@
 #include "flow/new_data/reader.hpp"
 
 #include "flow/checkpoint_envelope.hpp"
+#include "flow/records.hpp"
 
 namespace epc::flow {
 
