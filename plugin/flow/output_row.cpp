@@ -32,11 +32,14 @@ void writeRow(Answer& answer, std::optional<OutputFormat> format, Output& out) {
         out.text += R"(],"Content":null,"ContentText":")";
         out.add(answer.text(), Output::Form::escaped);
         out.text += R"(","ContentJSON":null)";
-    } else if (format == OutputFormat::json) {
-        out.text += R"(],"Content":null,"ContentText":null,"ContentJSON":)";
-        out.add(answer.jsonLine(), Output::Form::plain);
     } else {
-        out.text += R"(],"Content":null,"ContentText":null,"ContentJSON":null)";
+        out.text += R"(],"Content":null,"ContentText":null,"ContentJSON":)";
+        if (format && answer.isLong()) {
+            out.add(answer.checkedLongJson(), Output::Form::plain);
+        } else {
+            const std::string_view content = format ? trim(answer.checkedJson()) : "";
+            json::appendOnOneLine(out.text, content.empty() ? "null" : content);
+        }
     }
 }
 
@@ -53,8 +56,10 @@ void check(Answer& answer, OutputFormat format) {
     answer.checkUnpacked();
     if (format == OutputFormat::text) {
         answer.text();
+    } else if (format == OutputFormat::json && answer.isLong()) {
+        answer.checkedLongJson();
     } else if (format == OutputFormat::json) {
-        answer.jsonLine();
+        answer.checkedJson();
     }
 }
 

@@ -59,7 +59,7 @@ void writeRecord(const json::Value& record, Output& out) {
 
 void writeRecords(const step::CallPlan& plan, Answer& answer, Output& out) {
     // Slices keep the names around a value, but not its index.
-    if (const auto names = plan.recordsPath.countIfOnlyNames(); names && answer.isLong()) {
+    if (const auto names = plan.recordsPath.countIfOnlyNames(); names && answer.isLong() && !answer.isParsed()) {
         return writeSliceBySlice(plan, answer, *names + 1, out);
     }
     for (const json::Value& record : recordsOf(plan, answer)) {

@@ -146,7 +146,7 @@ TEST_CASE("a long answer with a fault gives no record, and names the fault") {
 }
 
 TEST_CASE("a long blank answer is an empty one") {
-    const Reply blank = reply(200, std::string(300'000, ' '));
+    const Reply blank = reply(200, std::string(GENERATE(2'000'000U, 5'000'000U), ' '));
     CHECK(answerWith(R"("Emit":"records")", blank).rows.empty());
     const Result result = answerWith(asJson, blank);
     CHECK(result.rows.at(0).ends_with(R"("ContentJSON":null})"));

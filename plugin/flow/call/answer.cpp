@@ -48,12 +48,12 @@ Answer::Answer(const step::Host& host, const SecretMask& secrets)
       limits_(host.limits),
       secrets_(secrets),
       decoded_(host.tempDirectory),
-      jsonLine_(host.tempDirectory) {}
+      longJson_(host.tempDirectory) {}
 
 void Answer::reset() {
     text_ = nullptr;
     decoded_.clear();
-    jsonLine_.clear();
+    longJson_.clear();
     payload_.reset();
     if (!largePayload_.empty() || json_->raw.size() > smallDocument) {
         json_ = {};
@@ -187,8 +187,16 @@ const json::Value& Answer::payloadJson() try {
     refuseAsJson(error.offset, error);
 }
 
-bool Answer::isLong() {
-    return !isParsed_ && textToParse().size() > Spool::memoryLimit;
+std::string_view Answer::checkedJson() try {
+    if (!isValidJson_ && (payload().size() <= smallDocument || trim(payload()).empty())) {
+        payloadJson();
+    } else if (!isValidJson_) {
+        json::validate(payload(), limits_.maxDepth());
+    }
+    isValidJson_ = true;
+    return payload();
+} catch (const SyntaxError& error) {
+    refuseAsJson(error.offset, error);
 }
 
 void Answer::forEachSlice(size_t deepestCut, const SliceReader& read) {
@@ -201,32 +209,24 @@ void Answer::forEachSlice(size_t deepestCut, const SliceReader& read) {
     }
 }
 
-Spool& Answer::jsonLine() {
-    if (!jsonLine_.empty()) {
-        return jsonLine_;
-    }
-    Spool line(tempDirectory_);
-    const auto add = [&](std::string_view json) {
-        std::string joined;
-        if (!isOneLine(json)) {
-            json::appendOnOneLine(joined, json);
-            json = joined;
-        }
-        line.append(line.empty() ? "" : ",");
-        line.append(json);
-    };
-    if (textToParse().size() > Spool::memoryLimit) {
+Spool& Answer::checkedLongJson() {
+    if (longJson_.empty()) {
+        Spool line(tempDirectory_);
         forEachSlice(limits_.maxDepth(), [&](const json::Slicer& slice, size_t maxDepth) {
             if (!isValidJson_) {
                 json::validate(slice.wrapped(), maxDepth);
             }
-            add(slice.text());
+            std::string joined;
+            if (!isOneLine(slice.text())) {
+                json::appendOnOneLine(joined, slice.text());
+            }
+            line.append(line.empty() ? "" : ",");
+            line.append(joined.empty() ? slice.text() : joined);
         });
-    } else {
-        add(isValidJson_ ? payload() : payloadJson().raw);
+        line.append(line.empty() ? "null" : "");
+        longJson_ = std::move(line);
     }
-    line.append(line.empty() ? "null" : "");
-    return jsonLine_ = std::move(line);
+    return longJson_;
 }
 
 const json::Value& Answer::headers() {

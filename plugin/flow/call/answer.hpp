@@ -27,14 +27,17 @@ public:
     void checkUnpacked() const;
     /// The body as UTF-8, with no BOM. Throws Error.
     Spool& text();
-    /// The same on one line, if it is JSON; `null` if it is blank. Throws Error.
-    Spool& jsonLine();
+    /// The same if it is JSON or blank. Throws Error.
+    std::string_view checkedJson();
 
-    /// Whether forEachSlice() is cheaper than payloadJson(). Throws Error.
-    bool isLong();
+    /// Whether text() is in a file. The next two then spare the memory of holding it. Throws Error.
+    bool isLong() { return !textToParse().inMemory(); }
+    /// The body on one line, and `null` for a blank one. Throws Error unless it is JSON.
+    Spool& checkedLongJson();
     /// `read` parses each slice. Throws Error, which names the place of any SyntaxError.
     using SliceReader = std::function<void(const json::Slicer& slice, size_t maxDepth)>;
     void forEachSlice(size_t deepestCut, const SliceReader& read);
+    bool isParsed() const { return isParsed_; }
 
     /// The start of the body, masked, for a message.
     std::string summary();
@@ -66,7 +69,7 @@ private:
     const step::Limits& limits_;
     const SecretMask& secrets_;
     Spool decoded_;
-    Spool jsonLine_;
+    Spool longJson_;
     Spool* text_ = nullptr;
     std::optional<std::string_view> payload_;
     /// Padded, so that `json_` needs no copy of it. Empty unless text() is in a file.
