@@ -5,6 +5,9 @@
 namespace epc {
 
 void Spool::append(std::string_view bytes) {
+    if (tail_.size() + bytes.size() > memoryLimit) {
+        tail_.reserve(allowance_);  // at once, since a string that grows holds two copies for a moment
+    }
     // Whole, aligned blocks are the cheapest for the kernel to cache.
     for (size_t full = file_ ? memoryLimit : allowance_; tail_.size() + bytes.size() > full; full = memoryLimit) {
         if (!file_) {
@@ -19,16 +22,16 @@ void Spool::append(std::string_view bytes) {
 }
 
 void Spool::clear() {
-    constexpr size_t mostKept = 16 << 10;
     file_.reset();
     tail_.clear();
-    if (tail_.capacity() > mostKept && allowance_ == memoryLimit) {
+    if (tail_.capacity() > mostKept_) {
         tail_.shrink_to_fit();
     }
 }
 
 void Spool::allowInMemory(size_t bytes) {
     allowance_ = std::max(memoryLimit, bytes - bytes % memoryLimit);
+    mostKept_ = std::max(usuallyKept, 2 * bytes);  // a string may have room for twice its size
     clear();
 }
 

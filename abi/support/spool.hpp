@@ -42,10 +42,13 @@ public:
     }
 
 private:
+    static constexpr size_t usuallyKept = 16 << 10;
+
     uint64_t spilled() const { return file_ ? file_->size() : 0; }
 
     std::string_view directory_;
     size_t allowance_ = memoryLimit;
+    size_t mostKept_ = usuallyKept;
     std::unique_ptr<SpoolFile> file_;
     std::string tail_;
 };

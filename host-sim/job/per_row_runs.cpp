@@ -164,7 +164,7 @@ private:
         run.row.label = chunk_.label > 0 ? chunk_.label++ : 0;
         run.row.key = chunk_.key;
         run.position = nextPosition_++;
-        run.output.clear();
+        run.output.allowInMemory(Spool::memoryLimit);
         run.reject.clear();
         --chunk_.count;
     }

@@ -67,11 +67,11 @@ struct Context {
     const step::Limits& limits() const { return session.configuration.host.limits; }
     std::string_view tempDirectory() const { return session.configuration.host.tempDirectory; }
 
-    /// What each call in flight may hold in memory of an answer that it parses, and of its output. Such pages come one
-    /// after another, and a file for each would cost more than parsing it.
+    /// What each call in flight may hold in memory of its answer, and of its output. Answers come one after another,
+    /// and a file for each would cost more than the rest of the call.
     size_t allowance() const {
         constexpr size_t forAllCalls = 4 << 20;
-        return std::max(Spool::memoryLimit, forAllCalls / static_cast<size_t>(plan().step().concurrency));
+        return forAllCalls / static_cast<size_t>(plan().step().concurrency);
     }
 
     /// With no row yet.

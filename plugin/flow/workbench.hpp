@@ -4,6 +4,7 @@
 
 #include "flow/events/outbox.hpp"
 #include "flow/load/intake.hpp"
+#include "flow/spare_texts.hpp"
 #include "step/configuration.hpp"
 #include "template/body.hpp"
 
@@ -27,6 +28,7 @@ struct Workbench {
     std::deque<std::unique_ptr<Work>> queue;
     std::vector<std::unique_ptr<Work>> spareWork;
     std::unique_ptr<Answer> spareAnswer;
+    SpareTexts spareOutput;
     Outbox outbox;
 };
 

@@ -64,6 +64,11 @@ void Answer::reset() {
     headers_ = {};
 }
 
+void Answer::allowInMemory(size_t bytes) {
+    response.body.allowInMemory(bytes);
+    decoded_.allowInMemory(bytes);
+}
+
 void Answer::replaceBody(std::string_view json) {
     response.body.clear();
     response.body.append(json);

@@ -17,6 +17,8 @@ public:
 
     /// Forgets what was derived from the response, before another takes its place.
     void reset();
+    /// Clears the body. See Spool::allowInMemory().
+    void allowInMemory(size_t bytes);
     /// Puts JSON that is known to be valid in the body's place.
     void replaceBody(std::string_view json);
     /// Hides secrets in the headers; or in those and in the body, which is cut to `bodyLimit`.

@@ -69,7 +69,7 @@ public:
             request.spent = spent;
 
             answer_.reset();
-            answer_.response.body.allowInMemory(rules_.isParsed ? context_.allowance() : 0);
+            answer_.allowInMemory(context_.allowance());
             try {
                 co_await session_.client.exchange(fiber_, request, answer_.response);
             } catch (const http::TransportError& error) {

@@ -208,6 +208,7 @@ io::Task<> Load::work(io::Fiber& fiber) {
         reservations_.noteStart();
         findWorker();
         if (work.makesCall) {
+            context_.session.bench.spareOutput.giveTo(work.output.text);
             work.verdict = co_await carryOut(fiber, work, *answer, row);
         }
         if (work.hasGoodRows()) {

@@ -109,7 +109,7 @@ bool Planner::belongsToOpenCall(const Intake::Line& line) const {
 void Planner::open(uint64_t position, uint64_t label) {
     if (spare_.empty()) {
         work_ = std::make_unique<Work>(context_.tempDirectory());
-        work_->output.allowance = context_.allowance();
+        work_->output.allowance = std::max(Spool::memoryLimit, context_.allowance());
     } else {
         work_ = std::move(spare_.back());
         spare_.pop_back();
@@ -203,6 +203,8 @@ std::unique_ptr<Work> Planner::abandon() {
 }
 
 void Planner::recycle(std::unique_ptr<Work> work) {
+    work->output.clear();
+    context_.session.bench.spareOutput.takeFrom(work->output.text);
     // No more are ever spare than were once in use, and few of those may be large.
     constexpr size_t mostLarge = 256;
     const size_t mostKeptBytes = spare_.size() < mostLarge ? 16 << 10 : 1 << 10;

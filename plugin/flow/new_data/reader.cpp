@@ -223,11 +223,11 @@ void NewDataReader::writeRecords(const std::vector<const json::Value*>& records)
             writeRecord(*record, errand_->output);
         }
     } else {
-        json::Array list;
+        list_.clear();
         for (const json::Value* record : records) {
-            list.raw(record->raw);
+            append(list_, list_.empty() ? '[' : ',', record->raw);
         }
-        errand_->answer.replaceBody(list.str());
+        errand_->answer.replaceBody(list_ += ']');
         errand_->deliver(++pages_);
     }
     errand_->progress.outputGrew();

@@ -43,6 +43,8 @@ private:
 
     Errand* errand_ = nullptr;
     Page page_;
+    /// The page's new records as an array. Kept for its memory.
+    std::string list_;
     /// Every record older than this has been seen by this run.
     std::optional<Instant> cursor_;
     std::optional<Window::RunTimes> times_;
