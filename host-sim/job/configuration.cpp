@@ -39,7 +39,7 @@ JobSetup::JobSetup(const host::Library& library, const AgentFile& agent, const J
 
 std::unique_ptr<RowSource> JobSetup::openRows() const {
     const uint64_t given = countIn(agent.limits["MaxRowBytes"]);
-    return RowSource::open(options, given > 0 ? given : InputOptions().maxRowBytes);
+    return RowSource::open(options, followed.mark, given > 0 ? given : InputOptions().maxRowBytes);
 }
 
 bool JobSetup::readsNewData() const {

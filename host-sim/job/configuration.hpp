@@ -3,6 +3,7 @@
 
 #include "agent/agent_file.hpp"
 #include "endpoint_connector.hpp"
+#include "job/following.hpp"
 #include "job/row_source.hpp"
 
 namespace epc::sim {
@@ -27,6 +28,8 @@ struct JobSetup {
     const JobOptions& options;
     json::Document step;
     std::string rejectFormat;
+    /// With --follow, it must be chosen before openRows().
+    FollowedFile followed;
 
 private:
     json::Object endpoint();

@@ -6,9 +6,23 @@
 
 namespace epc::sim {
 
-/// Points `state` at the file that the other step writes now, and at its place in it if it has been there before.
+/// The output of the other step that one plugin run takes.
+struct FollowedFile {
+    FileMark mark;
+    /// As State::outputNumber.
+    uint64_t number = 0;
+    bool isCurrent = true;
+    /// The earlier output that the follower leaves for this one, if the other step still knows it.
+    FileMark left;
+};
+
+/// The oldest output with rows that `state` hasn't taken, or else the current one. Those numbered below `leastNumber`
+/// count as taken. Throws Error if one that is needed is gone.
+FollowedFile chooseFollowedFile(const State& state, const JobOptions& options, uint64_t leastNumber = 0);
+
+/// Points `state` at that file, and at its place in it if it has been there before.
 /// Throws Error if rows of the last file would be left behind.
-void followCurrentFile(State& state, const JobOptions& options, const Watcher& watcher);
+void follow(State& state, const FollowedFile& next, const JobOptions& options, const Watcher& watcher);
 
 /// The progress of a finished run that has taken just these rows.
 State::Progress progressAfter(const State::Passed& passed);

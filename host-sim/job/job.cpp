@@ -81,19 +81,43 @@ void checkCombination(const JobSetup& setup) {
     }
 }
 
+/// A follower that has finished an earlier file of the other step goes on, with a plugin run for each later one.
+void catchUp(const JobSetup& first, const Watcher& watcher, Summary& total) {
+    JobOptions options = first.options;
+    options.restart = false;
+    for (FollowedFile followed = first.followed;
+         !followed.isCurrent && total.isComplete && !total.hasFailed() && !options.dryRun;) {
+        try {
+            JobSetup setup(first.library, first.agent, options);
+            setup.followed = followed;
+            total.goOnWith(runOnce(setup, watcher));
+            followed = setup.followed;
+        } catch (const host::CallFailed& failure) {
+            total.fail("FailedConnector", "setup", first.explain(failure));
+        } catch (const std::runtime_error& error) {
+            total.fail("FailedConnector", "setup", error.what());
+        }
+    }
+}
+
 }  // namespace
 
 void checkFilesAreDistinct(const AgentFile& agent, const JobOptions& options) {
     const auto orStandardInput = [](const std::string& path) { return path == "-" ? "/dev/stdin" : path; };
-    const FileMark followed = options.follow.empty() ? FileMark() : State::read(options.follow).output;
-    std::vector<std::pair<std::string_view, std::string>> used = {
-        {"the step", options.stepFile},
-        {"--agent", agent.path},
-        {"--input", orStandardInput(options.input)},
-        {"--replay", orStandardInput(options.replay)},
-        {"--follow", options.follow},
-        {"the output that --follow reads", followed.path.empty() ? "" : locateFrom(options.follow, followed)},
-        {"--schema", options.schema}};
+    std::vector<std::pair<std::string_view, std::string>> used = {{"the step", options.stepFile},
+                                                                  {"--agent", agent.path},
+                                                                  {"--input", orStandardInput(options.input)},
+                                                                  {"--replay", orStandardInput(options.replay)},
+                                                                  {"--follow", options.follow},
+                                                                  {"--schema", options.schema}};
+    if (!options.follow.empty()) {
+        State other = State::read(options.follow);
+        other.formerOutputs.push_back(other.output);
+        for (const FileMark& output : other.formerOutputs) {
+            used.emplace_back("an output that --follow reads",
+                              output.path.empty() ? "" : locateFrom(options.follow, output));
+        }
+    }
     for (const std::string& file : agent.credentialFiles()) {
         used.emplace_back("a secret or certificate", file);
     }
@@ -124,6 +148,7 @@ Summary runJob(const host::Library& library, const AgentFile& agent, const JobOp
     checkCombination(setup);
     try {
         Summary summary = options.perRowThreads > 0 ? runPerRow(setup, watcher) : runOnce(setup, watcher);
+        catchUp(setup, watcher, summary);
         summary.seconds = std::chrono::duration<double>(std::chrono::steady_clock::now() - startedAt).count();
         return summary;
     } catch (const host::CallFailed& failure) {
@@ -133,6 +158,9 @@ Summary runJob(const host::Library& library, const AgentFile& agent, const JobOp
 
 void validateJob(const host::Library& library, const AgentFile& agent, const JobOptions& options) {
     JobSetup setup(library, agent, options);
+    if (!options.follow.empty()) {
+        setup.followed = chooseFollowedFile({}, options);
+    }
     setup.describeInput(setup.openRows().get());
     host::Connector connector(library);
     setup.configure(connector);

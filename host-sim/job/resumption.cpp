@@ -62,7 +62,10 @@ bool Resumption::isSameInput() const {
 }
 
 void Resumption::startAfresh() {
-    if (options_.hasInput() && !options_.restart && state_.progress->lastRow > 0) {
+    if (!options_.follow.empty()) {
+        watcher_.log("info",
+                     concat("--follow: starting at row 1 of ", locateFrom(options_.follow, setup_.followed.mark)));
+    } else if (options_.hasInput() && !options_.restart && state_.progress->lastRow > 0) {
         watcher_.log("info", concat("the input or the step isn't that of the finished run in ", options_.state,
                                     ", so this one starts from row 1"));
     }
@@ -91,7 +94,7 @@ uint64_t Resumption::start(host::Connector& connector) {
         state_.operationId = randomUuid();
     }
     if (!options_.follow.empty()) {
-        followCurrentFile(state_, options_, watcher_);
+        follow(state_, setup_.followed, options_, watcher_);
     }
     const std::optional<State::Progress> progress = state_.progress;
     const bool mayStartOver = progress && (progress->finished || progress->lastRow == 0);
@@ -138,8 +141,8 @@ void Resumption::skipSettledRows(Feeder& feeder, RetainedRows& rows) {
 }
 
 void Resumption::cutBack() {
-    if (!cutBack(state_.output, options_.output) && state_.output.length > 0) {
-        state_.formerOutput = state_.output;
+    if (!cutBack(state_.output, options_.output) && !state_.output.path.empty()) {
+        state_.rotateOutput();
     }
     cutBack(state_.rejects, options_.rejects);
 }

@@ -14,6 +14,8 @@ public:
     /// Locks and reads the state. Throws Error.
     Resumption(const JobSetup& setup, const Watcher& watcher);
 
+    const State& state() const { return state_; }
+
     /// Starts the plugin's run, or refuses with Error. It changes no file.
     uint64_t start(host::Connector& connector);
     /// The first row to feed.

@@ -44,11 +44,7 @@ private:
 /// The part of another step's output that its state covers.
 class FollowedRows final : public RowSource {
 public:
-    explicit FollowedRows(const std::string& statePath) {
-        const FileMark mark = State::read(statePath).output;
-        if (mark.path.empty()) {
-            throw Error(concat("--follow: ", statePath, " isn't the state of a step that has run with --output"));
-        }
+    FollowedRows(const std::string& statePath, const FileMark& mark) {
         file = File(locateFrom(statePath, mark), O_RDONLY);
         if (!mark.holdsFor(file)) {
             throw Error(concat("--follow: ", file.name(), " is shorter than ", statePath, " says, or was replaced"));
@@ -222,9 +218,9 @@ std::string Chunk::takeFirst(uint64_t rows) {
     return taken;
 }
 
-std::unique_ptr<RowSource> RowSource::open(const JobOptions& options, size_t maxRowBytes) {
+std::unique_ptr<RowSource> RowSource::open(const JobOptions& options, const FileMark& followed, size_t maxRowBytes) {
     if (!options.follow.empty()) {
-        return std::make_unique<FollowedRows>(options.follow);
+        return std::make_unique<FollowedRows>(options.follow, followed);
     }
     if (!options.replay.empty()) {
         const InputOptions withRoomForEscapes{"", std::nullopt, tempDirectory(), 8 * maxRowBytes};

@@ -5,6 +5,7 @@
 #include "endpoint_connector.hpp"
 #include "input/row_reader.hpp"
 #include "job/job_options.hpp"
+#include "job/result_file.hpp"
 
 namespace epc::sim {
 
@@ -24,7 +25,7 @@ struct Chunk : Rows {
 class RowSource {
 public:
     /// Null if the job has no input. Throws Error.
-    static std::unique_ptr<RowSource> open(const JobOptions& options, size_t maxRowBytes);
+    static std::unique_ptr<RowSource> open(const JobOptions& options, const FileMark& followed, size_t maxRowBytes);
 
     virtual ~RowSource() = default;
     /// As RowReader::read().

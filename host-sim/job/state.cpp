@@ -4,6 +4,7 @@
 #include <sys/file.h>
 
 #include <filesystem>
+#include <utility>
 
 #include "job/summary.hpp"
 #include "support/digest.hpp"
@@ -57,7 +58,13 @@ State fromJson(const json::Value& stored) {
     state.rejects = readMark(stored["Rejects"]);
     state.closed = stored["Closed"].isTrue();
     state.followed = textIn(stored["Followed"]);
-    state.formerOutput = readMark(stored["FormerOutput"]);
+    if (!state.followed.empty() || !stored["FollowedNumber"].isNull()) {
+        state.followedNumber = countIn(stored["FollowedNumber"]);
+    }
+    for (const json::Value& mark : stored["FormerOutputs"]) {
+        state.formerOutputs.push_back(readMark(mark));
+    }
+    state.outputNumber = countIn(stored["OutputNumber"]);
     for (const json::Value& passed : stored["FormerlyFollowed"]) {
         state.formerlyFollowed.push_back(readPassed(passed));
     }
@@ -125,18 +132,32 @@ std::string State::toJson() const {
     for (const Passed& passed : formerlyFollowed) {
         places.raw(passedToJson(passed));
     }
+    json::Array outputs;
+    for (const FileMark& mark : formerOutputs) {
+        outputs.raw(markToJson(mark));
+    }
     return json::Object()
         .textOrNull("OperationId", operationId)
         .raw("Load", progress ? load.str() : "null")
         .raw("Output", markToJson(output))
         .raw("Rejects", markToJson(rejects))
-        .raw("FormerOutput", markToJson(formerOutput))
+        .raw("FormerOutputs", outputs.str())
+        .number("OutputNumber", outputNumber)
         .flag("Closed", closed)
         .textOrNull("Followed", followed)
+        .raw("FollowedNumber", followedNumber ? concat(*followedNumber) : "null")
         .raw("FormerlyFollowed", places.str())
         .textOrNull("RewindTo", rewindTo)
         .raw("Checkpoint", checkpoint.empty() ? "null" : std::string_view(checkpoint))
         .str();
+}
+
+void State::rotateOutput() {
+    if (formerOutputs.size() >= mostFormerOutputs) {
+        formerOutputs.erase(formerOutputs.begin());
+    }
+    formerOutputs.push_back(std::exchange(output, {}));
+    ++outputNumber;
 }
 
 void State::write(const std::string& path) const {

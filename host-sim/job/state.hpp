@@ -34,6 +34,10 @@ struct State {
     void write(const std::string& path) const;
     std::string toJson() const;
 
+    /// The step goes on in another output file.
+    void rotateOutput();
+    static constexpr size_t mostFormerOutputs = 100;
+
     std::string operationId;
     /// JSON; empty if there is none.
     std::string checkpoint;
@@ -41,12 +45,15 @@ struct State {
     std::optional<Progress> progress;
     FileMark output;
     FileMark rejects;
-    /// The output before this one, from which a follower can tell whether it has missed rows.
-    FileMark formerOutput;
+    /// The latest outputs before this one, oldest first, for a follower that is behind; and how many there ever were.
+    std::vector<FileMark> formerOutputs;
+    uint64_t outputNumber = 0;
     /// The last run wrote nothing past the marks, so whatever is there now is someone else's.
     bool closed = false;
     /// The file that --follow last read, from the state's folder.
     std::string followed;
+    /// The other step's `outputNumber` for that file.
+    std::optional<uint64_t> followedNumber;
     /// The places in earlier files, to which the other step may come back.
     std::vector<Passed> formerlyFollowed;
 };

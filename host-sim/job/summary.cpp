@@ -45,6 +45,16 @@ void Summary::count(const Summary& other) {
     skippedSeconds += other.skippedSeconds;
 }
 
+void Summary::goOnWith(const Summary& next) {
+    count(next);
+    isComplete = next.isComplete;
+    if (next.hasFailed()) {
+        fail(next.status, next.errorKind, next.error);
+    } else if (status != "FinishedWithErrors" && next.status != "NothingToProcess") {
+        status = next.status;
+    }
+}
+
 void Summary::fail(std::string_view newStatus, std::string_view kind, const std::string& cause) {
     status = newStatus;
     errorKind = kind;

@@ -24,6 +24,8 @@ struct Summary {
 
     /// Adds another run's counts.
     void count(const Summary& other);
+    /// Adds the run that came next, which decides the status unless it has less to say.
+    void goOnWith(const Summary& next);
     /// Turns the job into a failed one.
     void fail(std::string_view newStatus, std::string_view kind, const std::string& cause);
 

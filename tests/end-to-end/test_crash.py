@@ -101,11 +101,16 @@ def test_a_load(work: Workspace, api: Api, settings: dict) -> None:
 def test_a_read_and_a_load_that_follows_it(work: Workspace, api: Api, settings: dict) -> None:
     feed = Feed()
     api.answer = lambda request: feed(request) if request.method == "GET" else store(request)
-    read = command(work, api, "read.json", READ, "--state", "read.state", "--output", "new.jsonl")
+    read = command(work, api, "read.json", READ, "--state", "read.state", "--output", "new-0")
     load = command(work, api, "load.json", {**LOAD, **settings}, "--follow", "read.state", *FILES)
     assert work.sim(*read).code == 0
-    kill_often(work, api, [read, load], lambda: feed.add(24, ties=8), 25)
-    assert ids_in(work.lines("new.jsonl")) == through(len(feed.records))
+
+    def add_records_and_rotate() -> None:
+        feed.add(24, ties=8)
+        read[read.index("--output") + 1] = f"new-{len(feed.records) // 48 % 3}"
+
+    kill_often(work, api, [read, load], add_records_and_rotate, 25)
+    assert ids_in([row for number in range(3) for row in work.lines(f"new-{number}")]) == through(len(feed.records))
     check_load(work, api, len(feed.records), "IdempotencyHeader" in settings)
 
 

@@ -1,5 +1,6 @@
 """--follow: each row of the other step is sent once, whatever becomes of that step's files."""
 import json
+import random
 
 import pytest
 
@@ -71,17 +72,96 @@ def test_the_other_steps_state_is_restored_from_a_copy(work: Workspace, chain: C
     assert chain.sent() == through(7)
 
 
+def test_only_what_is_committed_is_taken(work: Workspace, chain: Chain) -> None:
+    for name in "aab":
+        chain.read(2, name)
+        work.write("a", work.text("a") + '{"ID":99}\n')
+        chain.step = {"Path": f"edited-{len(chain.sent())}"}
+        assert chain.send().code == 0
+    assert chain.sent() == through(9)
+
+
+def test_a_step_that_has_not_run_cannot_be_followed(work: Workspace, api: Api) -> None:
+    outcome = work.run({}, "--url", api.url, "--state", "state.json", "--follow", "reader")
+    assert outcome.code == 2 and "isn't the state of a step that has run with --output" in outcome.stderr
+
+
+def test_one_run_catches_up_with_several_files(work: Workspace, chain: Chain) -> None:
+    for count, name in [(2, "a"), (2, "b"), (0, "empty"), (2, "c"), (2, "a"), (2, "d")]:
+        chain.read(count, name)
+    (work.folder / "empty").unlink()
+    assert chain.send("--dry-run").stdout.count("\n") == 2
+    chain.refused, chain.step = 6, {"ErrorHandling": {"Functional": {"AcceptanceNumber": -1}}}
+    assert chain.send("--summary", "summary", "--output", "out").code == 3
+    assert work.json("summary")["Rows"] == {"Input": 10, "Delivered": 9, "Rejected": 1, "Unknown": 0, "NotSent": 0}
+    assert (len(work.lines("out")), chain.send().code, chain.sent()) == (9, 0, through(13))
+
+
+def test_a_failure_in_an_earlier_file_holds_back_the_later_ones(chain: Chain) -> None:
+    for name in "bc":
+        chain.read(2, name)
+    chain.refused = 4
+    assert (chain.send().code, chain.sent()) == (1, through(4))
+    assert (chain.send().code, chain.sent()) == (0, through(7))
+
+
+@pytest.mark.parametrize("is_put_back", [False, True])
+def test_a_missing_file_between_two_others_is_asked_for(chain: Chain, is_put_back: bool) -> None:
+    for name in "abcd":
+        chain.read(1, name)
+    chain.move("b", "away")
+    for code in (1, 2):
+        outcome = chain.send()
+        assert outcome.code == code and "/b was moved or replaced before its rows were taken" in outcome.stderr
+    if is_put_back:
+        chain.move("away", "b")
+    assert chain.send(*([] if is_put_back else ["--restart"])).code == 0
+    assert chain.sent() == (through(7) if is_put_back else [1, 2, 3, 4, 6, 7])
+
+
+def test_a_follower_may_be_a_hundred_files_behind_and_no_more(chain: Chain) -> None:
+    for number in range(100):
+        chain.read(int(number % 40 == 0), f"b{number}")
+    assert (chain.send().code, chain.sent()) == (0, through(6))
+    for number in range(101):
+        chain.read(0, f"c{number}")
+    outcome = chain.send()
+    assert outcome.code == 2 and "more than 100 files" in outcome.stderr
+
+
+def test_the_other_steps_state_is_replaced_by_a_new_one(work: Workspace, chain: Chain) -> None:
+    (work.folder / "reader").unlink()
+    del chain.feed.records[:]
+    for name in "bc":
+        chain.read(1, name)
+    assert (chain.send().code, chain.sent()) == (0, [1, 2, 3, 1, 2])
+
+
+@pytest.mark.parametrize("seed", range(4))
+def test_any_order_of_reads_rotations_and_sends(chain: Chain, seed: int) -> None:
+    chance = random.Random(seed)
+    for _ in range(40):
+        if chance.random() < 0.7:
+            chain.read(chance.randrange(3), chance.choice("abcd"))
+        else:
+            chain.refused = chance.randrange(len(chain.feed.records) + 9)
+            assert chain.send().code in (0, 1)
+    chain.refused = 0
+    assert (chain.send().code, chain.sent()) == (0, through(len(chain.feed.records)))
+
+
 @pytest.mark.parametrize("is_edited", [False, True])
-@pytest.mark.parametrize("old, new", [("a", ["b"]), ("moved", ["b"]), ("moved", ["a", "--restart"])])
-def test_the_rest_of_an_old_file_is_asked_for_and_sent_once(chain: Chain, is_edited: bool, old: str, new: list) -> None:
+@pytest.mark.parametrize("new", [["b"], ["a", "--restart"]])
+def test_the_rest_of_a_moved_file_is_asked_for_and_sent_once(chain: Chain, is_edited: bool, new: list) -> None:
     chain.read(2)
-    chain.move("a", old)
+    chain.move("a", "moved")
     chain.read(2, *new)
+    chain.read(2, "c")
     chain.step = {"Path": "edited"} if is_edited else {}
     refused = chain.send()
     assert refused.code == 2 and "not all rows of" in refused.stderr
-    assert [chain.send("--input", old).code, chain.send().code] == [0, 0]
-    assert chain.sent() == through(7)
+    assert [chain.send("--input", "moved").code, chain.send().code] == [0, 0]
+    assert chain.sent() == through(9)
 
 
 def test_restart_goes_on_without_a_file_that_is_lost(work: Workspace, chain: Chain) -> None:
@@ -105,7 +185,10 @@ def test_a_file_may_be_renamed_and_written_on(chain: Chain) -> None:
     chain.move("a", "b")
     chain.read(2, "b")
     assert chain.send().code == 0
-    assert chain.sent() == through(7)
+    for old, new in ("bc", "cd"):
+        chain.move(old, new)
+        chain.read(1, new)
+    assert (chain.send().code, chain.sent()) == (0, through(9))
 
 
 def test_the_other_step_may_come_back_to_an_earlier_file(work: Workspace, chain: Chain) -> None:

@@ -345,23 +345,6 @@ def test_standard_output_that_leads_to_a_file(work: Workspace, api: Api) -> None
                                                               "{'Status': '"]
 
 
-def test_a_follower_doesnt_skip_the_rest_of_a_rotated_file(work: Workspace, api: Api) -> None:
-    def read_into(name: str, number: int) -> None:
-        work.run({}, "--local", "platform", rows=[{"ID": number}])
-        step = {"RequestType": "getnewdata", "Emit": "records"}
-        assert work.run(step, "--local", "platform", "--state", "reader", "--output", name).code == 0
-
-    def send(*source: str) -> int:
-        return work.run({"Data": "${input.Data}"}, "--url", api.url, "--state", "writer", *source).code
-
-    read_into("old", 1)
-    assert send("--follow", "reader") == 0
-    read_into("old", 2)
-    read_into("new", 3)
-    assert [send("--follow", "reader"), send("--input", "old"), send("--follow", "reader")] == [2, 0, 0]
-    assert api.bodies == numbered(3)
-
-
 @pytest.mark.parametrize("encoding, line_end", [("utf-8-sig", "\r\n"), ("utf-16", "\r\n"), ("utf-8", "\r")])
 def test_settings_files_as_editors_save_them(work: Workspace, api: Api, encoding: str, line_end: str) -> None:
     files = {"step": {"Data": ["[${input.ID},", '"é ${#Region}"]']}, "schema": SCHEMA,

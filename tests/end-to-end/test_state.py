@@ -115,27 +115,6 @@ def test_a_pipe_cant_be_resumed(load: Load) -> None:
     assert (refused.code, load.sent()) == (2, []) and "not a pipe" in refused.stderr
 
 
-def test_follow_takes_what_is_committed_and_survives_an_edit_and_a_rotation(work: Workspace, load: Load) -> None:
-    feed = Feed()
-    load.api.answer = lambda request: feed(request) if request.method == "GET" else echo(request)
-    follow = ["--follow", "read.state"]
-    assert load.run(None, *follow).code == 2
-    for step in (STEP, {**STEP, "Data": '{"ID": ${input.ID}}'}):
-        feed.add(2)
-        work.run(NEW_DATA, "--url", load.api.url, "--state", "read.state", "--output", "new.jsonl")
-        work.write("new.jsonl", work.text("new.jsonl") + '{"ID":99}\n')
-        assert load.run(None, *follow, step=step).code == 0
-    assert load.accounted() == through(4)
-
-    feed.add(2)
-    work.run(NEW_DATA, "--url", load.api.url, "--state", "read.state", "--output", "rotated.jsonl")
-    # Nothing says any more that the old file's last line was never committed, so it counts as a row left behind.
-    assert load.run(None, *follow).code == 2
-    work.write("new.jsonl", work.text("new.jsonl").replace('{"ID":99}\n', ""))
-    assert load.run(None, *follow).code == 0
-    assert load.accounted() == through(6)
-
-
 def test_a_state_in_use_gives_75(work: Workspace, api: Api, load: Load) -> None:
     release = threading.Event()
     api.answer = lambda request: release.wait() and echo(request)
@@ -223,7 +202,7 @@ def test_a_full_disk_fails_a_load_and_the_next_run_loses_nothing(work: Workspace
     assert len(load.sent()) == len(set(load.sent()))
 
 
-@pytest.mark.parametrize("size", [400, 3000])
+@pytest.mark.parametrize("size", [500, 3000])
 def test_a_full_disk_fails_a_read_and_the_next_run_loses_nothing(work: Workspace, api: Api, size: int) -> None:
     api.answer = feed = Feed()
     feed.add(200)
