@@ -3,6 +3,7 @@ import json
 import random
 import signal
 import subprocess
+import time
 from typing import Any, Callable
 
 import pytest
@@ -34,14 +35,17 @@ def command(work: Workspace, api: Api, name: str, step: dict, *flags: str) -> li
 def kill_often(work: Workspace, api: Api, commands: list[list[str]], add_work: Callable[[], None], kills: int) -> None:
     """Runs the commands side by side until `kills` runs have been killed, half of them after a request or more."""
     chance = random.Random(kills)
-    longest_life = 0.05
+    longest_lives = [0.05] * len(commands)
     killed = killed_at_work = 0
     while killed < kills or killed_at_work < kills / 2:
         add_work()
         requests = len(api.requests)
-        for process in [work.start(*each) for each in commands]:
+        processes = [work.start(*each) for each in commands]
+        ends = [time.monotonic() + chance.uniform(0, life) for life in longest_lives]
+        for end, index in sorted(zip(ends, range(len(commands)))):
+            process = processes[index]
             try:
-                process.wait(chance.uniform(0, longest_life))
+                process.wait(max(0, end - time.monotonic()))
             except subprocess.TimeoutExpired:
                 process.kill()
             errors = process.communicate()[1]
@@ -49,8 +53,8 @@ def kill_often(work: Workspace, api: Api, commands: list[list[str]], add_work: C
             assert was_killed or process.returncode in (0, 3) or " answered 400" in errors.split("error: ")[1], errors
             killed += was_killed
             killed_at_work += was_killed and len(api.requests) > requests
-            # Follows the length of a run on this machine, so that kills land in every part of one.
-            longest_life *= 1.1 if was_killed else 0.7
+            # Follows the length of each command's run on this machine, so that kills land in every part of one.
+            longest_lives[index] *= 1.1 if was_killed else 0.7
     add_work()
     for each in commands:
         outcome = work.sim(*each)
