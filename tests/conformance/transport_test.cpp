@@ -206,6 +206,16 @@ TEST_CASE("a refused connection sends nothing, and says so") {
     CHECK(result.end["Requests"].raw == "0");
 }
 
+TEST_CASE("a name that can't be looked up sends nothing, and is tried again") {
+    // DNS has no room for so long a label, so the look-up fails without asking any server.
+    const Result result = run({.step = R"("ErrorHandling":{"Technical":{"RetryNumber":2,"RetryDelay":1}})",
+                               .url = concat("http://", std::string(64, 'a'), ".invalid/"),
+                               .rows = numberedRows(1),
+                               .virtualTime = false});
+    CHECK(result.counts() == "0/0/0/1");
+    CHECK_THAT(result.error(), Contains(".invalid:80: the name can't be looked up: ") && Contains("(3 attempts)"));
+}
+
 TEST_CASE("a name is looked up, and each of its addresses is tried") {
     Server server;
     const std::string url = "http://LOCALHOST" + server.url().substr(std::string("http://127.0.0.1").size());
