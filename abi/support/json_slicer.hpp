@@ -1,6 +1,5 @@
 #pragma once
 
-#include <algorithm>
 #include <string>
 #include <vector>
 
@@ -27,8 +26,6 @@ public:
     std::string_view text() const;
     /// Whether the next slice has more of this value, which was parsed from wrapped().
     bool goesOn(const Value& value) const { return value.raw.end() > buffer_.data() + end_; }
-    /// Turns an offset in wrapped() into one in the text.
-    uint64_t offsetInText(size_t offset) const { return offset_ + std::clamp(offset, start_, end_) - start_; }
 
 private:
     bool readMore();

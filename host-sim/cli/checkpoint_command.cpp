@@ -61,11 +61,8 @@ int checkpointCommand(const Arguments& arguments, Console& console) {
         try {
             // The marks stay, so that a half-written line is still cut off, and a step that follows this one still can.
             const State old = State::read(path);
-            state = {.output = old.output,
-                     .rejects = old.rejects,
-                     .formerOutputs = old.formerOutputs,
-                     .outputNumber = old.outputNumber,
-                     .closed = old.closed};
+            state = {
+                .output = old.output, .rejects = old.rejects, .formerOutputs = old.formerOutputs, .closed = old.closed};
         } catch (const Error&) {
             console.print("the state couldn't be read, and is replaced");
         }

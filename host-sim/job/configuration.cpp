@@ -84,6 +84,9 @@ json::Object JobSetup::endpoint() {
 }
 
 void JobSetup::describeInput(const RowSource* rows) {
+    if (!configuration_.empty()) {
+        return;  // a follower's next file; the schema may have been a pipe
+    }
     const std::string own = rows != nullptr ? rows->schema : "";
     const std::string schema = options.schema.empty() ? own : std::string(readRelaxedJson(options.schema)->raw);
     const bool textCells = rows != nullptr && rows->textCells;

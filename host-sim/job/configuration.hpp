@@ -28,7 +28,7 @@ struct JobSetup {
     const JobOptions& options;
     json::Document step;
     std::string rejectFormat;
-    /// With --follow, it must be chosen before openRows().
+    /// With --follow, what openRows() opens.
     FollowedFile followed;
 
 private:

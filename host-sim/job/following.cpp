@@ -4,8 +4,7 @@
 
 #include <algorithm>
 #include <filesystem>
-#include <span>
-#include <utility>
+#include <set>
 
 #include "support/digest.hpp"
 #include "support/text.hpp"
@@ -14,6 +13,7 @@ namespace epc::sim {
 namespace {
 
 namespace fs = std::filesystem;
+using Output = State::Output;
 
 uint64_t countLines(const std::string& path) {
     uint64_t lines = 0;
@@ -23,148 +23,205 @@ uint64_t countLines(const std::string& path) {
     return lines;
 }
 
-[[noreturn]] void refuseToSkip(const std::string& path, std::string_view whereItIs) {
-    throw Error(concat("--follow: the other step now writes another file, but not all rows of ", path,
-                       " have been taken; run this step once with that as its --input in place of --follow",
-                       whereItIs));
-}
-
-bool holdsFor(const FileMark& mark, const std::string& path) {
+bool holdsFor(const FileMark& mark, const std::string& path) try {
     return fs::is_regular_file(path) && mark.holdsFor(File(path, O_RDONLY));
-}
-
-bool isInPlace(const FileMark& output, const JobOptions& options) {
-    return holdsFor(output, locateFrom(options.follow, output));
-}
-
-/// Whether the follower must stay with the output that it is in.
-bool hasRowsLeft(const FileMark& output, const State& state, const JobOptions& options) {
-    const State::Progress progress = state.progress.value_or(State::Progress());
-    return !state.followed.empty() && (!progress.finished || progress.passed.part.length < output.length) &&
-           isInPlace(output, options);
-}
-
-/// Whether an earlier output can be read. Throws Error if not, unless its rows go on in a later one.
-bool isWorthTaking(const FileMark& output, std::span<const FileMark> later, const JobOptions& options) {
-    if (output.length == 0 || isInPlace(output, options)) {
-        return output.length > 0;
-    }
-    const auto isItsNewName = [&](const FileMark& mark) { return holdsFor(output, locateFrom(options.follow, mark)); };
-    if (!options.restart && std::none_of(later.begin(), later.end(), isItsNewName)) {
-        throw Error(concat("--follow: ", locateFrom(options.follow, output),
-                           " was moved or replaced before its rows were taken; put it back, or give --restart to go on "
-                           "without them"));
-    }
+} catch (const std::system_error&) {
     return false;
-}
-
-/// Where the follower's own file stands among `outputs`, which are numbered from `firstNumber`.
-std::optional<size_t> findOwn(const std::vector<FileMark>& outputs, uint64_t firstNumber, const State& state,
-                              const JobOptions& options) {
-    if (*state.followedNumber < firstNumber && !options.restart) {
-        throw Error(concat("--follow: the other step has used more than ", State::mostFormerOutputs,
-                           " files since this one's last, and no longer knows them all; --restart goes on with ",
-                           locateFrom(options.follow, outputs.front()),
-                           ", and the earlier ones must be sent as --input"));
-    }
-    const uint64_t own = *state.followedNumber - firstNumber;
-    const bool isThere =
-        own < outputs.size() && (state.followed.empty() ||
-                                 relativeTo(options.state, locateFrom(options.follow, outputs[own])) == state.followed);
-    return isThere ? std::optional(own) : std::nullopt;
-}
-
-/// For a file that was moved, deleted or replaced. Only the other step's state still knows how long it was.
-void checkLostFile(const std::string& path, const State::Progress& progress, const FileMark& left,
-                   const Watcher& watcher) {
-    if (left.path.empty() || progress.passed.rows != progress.lastRow) {
-        watcher.log("warning", concat("--follow: ", path,
-                                      " is gone or was replaced, and whether all its rows were taken isn't known"));
-    } else if (left.length > progress.passed.part.length) {
-        refuseToSkip(path, ", wherever it is now, or give --restart to go on without them");
-    }
-}
-
-/// Keeps the place in the file that is left, and takes up the one in `file`.
-void swapPlaces(State& state, const File& file, const std::string& statePath) {
-    std::vector<State::Passed>& places = state.formerlyFollowed;
-    const auto earlier = std::find_if(places.begin(), places.end(), [&](const State::Passed& place) {
-        return place.part.path == state.followed && place.part.holdsFor(file);
-    });
-    const State::Passed left = state.progress->passed;
-    if (earlier != places.end()) {
-        state.progress = progressAfter(*earlier);
-        state.checkpoint.clear();
-        state.operationId = randomUuid();
-    }
-    if (left.rows > 0) {
-        std::erase_if(places, [&](const State::Passed& place) { return place.part.path == left.part.path; });
-        places.push_back(left);
-    }
-    std::erase_if(places, [&](const State::Passed& place) {
-        return place.part.path == state.followed || !fs::exists(locateFrom(statePath, place.part));
-    });
-}
-
-}  // namespace
-
-FollowedFile chooseFollowedFile(const State& state, const JobOptions& options, uint64_t leastNumber) {
-    const State other = State::read(options.follow);
-    if (other.output.path.empty()) {
-        throw Error(concat("--follow: ", options.follow, " isn't the state of a step that has run with --output"));
-    }
-    std::vector<FileMark> outputs = other.formerOutputs;
-    const size_t current = outputs.size();
-    const uint64_t firstNumber = other.outputNumber - current;
-    outputs.push_back(other.output);
-    const auto choose = [&](size_t index, const FileMark& left) {
-        return FollowedFile{outputs[index], firstNumber + index, index == current, left};
-    };
-    if (!state.followedNumber) {
-        return choose(current, {});
-    }
-    // If its own file isn't among them, as when the other state was replaced, any of them may be new.
-    const std::optional<size_t> own = findOwn(outputs, firstNumber, state, options);
-    if (own &&
-        (own == current || (*state.followedNumber >= leastNumber && hasRowsLeft(outputs[*own], state, options)))) {
-        return choose(*own, {});
-    }
-    size_t next = own ? *own + 1 : 0;
-    while (next < current && !isWorthTaking(outputs[next], std::span(outputs).subspan(next + 1), options)) {
-        ++next;
-    }
-    return choose(next, own ? outputs[*own] : FileMark());
-}
-
-void follow(State& state, const FollowedFile& next, const JobOptions& options, const Watcher& watcher) {
-    const std::string nextPath = locateFrom(options.follow, next.mark);
-    const std::string before = std::exchange(state.followed, relativeTo(options.state, nextPath));
-    state.followedNumber = next.number;
-    if (before.empty() || options.restart) {
-        return;
-    }
-    const File file(nextPath, O_RDONLY);
-    const State::Progress progress = state.progress.value_or(State::Progress());
-    const bool holdsPassedRows = progress.passed.rows > 0 && progress.passed.part.holdsFor(file);
-    if (before == state.followed && (holdsPassedRows || progress.passed.rows == 0)) {
-        return;
-    }
-    const std::string path = locateFrom(options.state, {before});
-    const bool wasRenamed = holdsPassedRows || (next.left.length > 0 && next.left.holdsFor(file));
-    if (next.left.path.empty() && before != state.followed && fs::exists(path)) {
-        if (countLines(path) >= progress.resumeAt) {
-            refuseToSkip(path, "");
-        }
-    } else if (!wasRenamed && (next.left.path.empty() || !isInPlace(next.left, options))) {
-        checkLostFile(path, progress, next.left, watcher);
-    }
-    if (progress.finished) {
-        swapPlaces(state, file, options.state);
-    }
 }
 
 State::Progress progressAfter(const State::Passed& passed) {
     return {passed.rows + 1, passed.rows, Sha256().finishAsHex(), true, passed};
+}
+
+class Follower {
+public:
+    Follower(State& state, const JobOptions& options, const Watcher& watcher)
+        : state_(state), options_(options), watcher_(watcher), outputs_(State::read(options.follow).outputs()) {
+        if (outputs_.back().mark.path.empty()) {
+            throw Error(concat("--follow: ", options.follow, " isn't the state of a step that has run with --output"));
+        }
+        for (Output& output : outputs_) {
+            output.mark.path = locateFrom(options.follow, output.mark);
+            // Format 1 knows a file only by its name.
+            output.id = output.id.empty() ? relativeTo(options.state, output.mark.path) : output.id;
+        }
+    }
+
+    FollowedFile choose() {
+        if (!isNew_ && !isListed(state_.followedId)) {
+            checkForgottenFiles();
+        }
+        if (const Output& first = firstToTake(); isLost(first)) {
+            passOverLostFiles();
+        }
+        const Output& next = firstToTake();
+        FileMark mark = next.mark;
+        mark.path = find(mark).value_or(mark.path);
+        if (next.id != state_.followedId) {
+            enter(next, mark.path);
+        }
+        state_.followed = relativeTo(options_.state, mark.path);
+        return {next.id, mark, &next != &outputs_.back(), usedRestart_};
+    }
+
+private:
+    bool isListed(const std::string& id) const {
+        return std::ranges::any_of(outputs_, [&](const Output& output) { return output.id == id; });
+    }
+
+    bool isInMidRun() const { return state_.progress && !state_.progress->finished && state_.progress->lastRow > 0; }
+
+    bool hasRowsLeft(const Output& output) const {
+        const auto covers = [&](const State::Place& place) {
+            return place.outputId == output.id && place.passed.part.length >= output.mark.length;
+        };
+        return output.mark.length > 0 && std::ranges::none_of(state_.places, covers);
+    }
+
+    const Output& firstToTake() const {
+        const auto own = std::ranges::find(outputs_, state_.followedId, &Output::id);
+        if (own != outputs_.end() && isInMidRun()) {
+            return *own;
+        }
+        return *std::find_if(outputs_.begin(), outputs_.end() - 1, [&](auto& output) { return hasRowsLeft(output); });
+    }
+
+    /// Knows a file by its content, so it may have the name of another output, or any name in its own folder.
+    std::optional<std::string> find(const FileMark& mark) const {
+        if (mark.length == 0 || holdsFor(mark, mark.path)) {
+            return mark.path;
+        }
+        for (const Output& output : outputs_) {
+            if (holdsFor(mark, output.mark.path)) {
+                return output.mark.path;
+            }
+        }
+        std::error_code noFolder;
+        for (const fs::path& sibling : fs::directory_iterator(fs::path(mark.path).parent_path(), noFolder)) {
+            if (holdsFor(mark, sibling)) {
+                return sibling;
+            }
+        }
+        return std::nullopt;
+    }
+
+    bool isLost(const Output& output) const {
+        const bool isNeeded = hasRowsLeft(output) || (output.id == state_.followedId && isInMidRun());
+        return &output != &outputs_.back() && isNeeded && !find(output.mark);
+    }
+
+    /// Throws Error unless the user has accepted the loss. A first run can't have missed anything.
+    void acceptLoss(const std::string& loss, std::string_view remedy) {
+        if (!options_.restart && !isNew_) {
+            throw Error(concat("--follow: ", loss, "; ", remedy, ", or give --restart to go on without those rows"));
+        }
+        if (options_.restart) {
+            usedRestart_ = true;
+            startAt(std::nullopt);
+        }
+        watcher_.log("warning", concat("--follow: ", loss, "; going on without those rows"));
+    }
+
+    void passOverLostFiles() {
+        std::vector<std::string_view> names;
+        for (const Output& output : outputs_) {
+            if (isLost(output)) {
+                names.emplace_back(output.mark.path);
+                state_.places.push_back({output.id, {0, output.mark}});
+                state_.places.back().passed.part.path = relativeTo(options_.state, output.mark.path);
+            }
+        }
+        acceptLoss(concat("not all rows that the other step wrote to ", join(names, ", "),
+                          " have been taken, and no file in that folder holds them now"),
+                   "put each such file back there, uncompressed and under any name");
+    }
+
+    /// The other step doesn't list the follower's file: it is far ahead, or its state was replaced.
+    void checkForgottenFiles() {
+        const auto isKnown = [&](const State::Place& place) { return isListed(place.outputId); };
+        if (outputs_.size() > State::mostFormerOutputs && std::ranges::none_of(state_.places, isKnown)) {
+            return acceptLoss(concat("the other step is more than ", State::mostFormerOutputs,
+                                     " files ahead, and has forgotten those before ", outputs_.front().mark.path),
+                              "send them as --input with a state of their own first");
+        }
+        const std::string path = locateFrom(options_.state, {state_.followed});
+        if (state_.followed.empty() ||
+            std::ranges::any_of(outputs_, [&](auto& each) { return each.mark.path == path; })) {
+            return;
+        }
+        if (!fs::exists(path)) {
+            watcher_.log("warning",
+                         concat("--follow: ", path, " is gone, and whether all its rows were taken isn't known"));
+        } else if (countLines(path) >= state_.progress.value_or(State::Progress()).resumeAt) {
+            acceptLoss(concat("the other step now writes another file, but not all rows of ", path, " have been taken"),
+                       "run this step once with that as its --input in place of --follow");
+        }
+    }
+
+    /// A file that had content before the other step took it up may be one that the follower has been in.
+    std::optional<State::Passed> placeIn(const Output& output, const std::string& path) const {
+        std::optional<State::Passed> furthest;
+        for (const auto& [id, passed] : state_.places) {
+            if ((id == output.id || output.hadContent) && passed.rows > (furthest ? furthest->rows : 0) &&
+                holdsFor(passed.part, path)) {
+                furthest = passed;
+            }
+        }
+        return furthest;
+    }
+
+    void startAt(const std::optional<State::Passed>& place) {
+        state_.progress = place ? std::optional(progressAfter(*place)) : std::nullopt;
+        state_.checkpoint.clear();
+        state_.operationId = randomUuid();
+        state_.followedId.clear();
+    }
+
+    void enter(const Output& output, const std::string& path) {
+        // Where nothing else is known, the rows' hash decides whether this is the last run's input.
+        const bool isOtherInput = !output.hadContent && !state_.followedId.empty();
+        if (const auto place = placeIn(output, path); !isInMidRun() && (place || isOtherInput)) {
+            startAt(place);
+        }
+        if (!isNew_) {
+            watcher_.log("info", concat("--follow: going on in ", path));
+        }
+        state_.followedId = output.id;
+        forgetOldPlaces();
+    }
+
+    /// Of a file that the other step no longer lists, only the latest place is kept, and only while it might be reused.
+    void forgetOldPlaces() {
+        std::set<std::string> seen;
+        for (auto place = state_.places.end(); place != state_.places.begin();) {
+            const FileMark& part = (--place)->passed.part;
+            const bool isLatest = seen.insert(part.path).second;
+            if (!isListed(place->outputId) && !(isLatest && fs::exists(locateFrom(options_.state, part)))) {
+                place = state_.places.erase(place);
+            }
+        }
+    }
+
+    State& state_;
+    const JobOptions& options_;
+    const Watcher& watcher_;
+    /// Their paths are from the working directory.
+    std::vector<Output> outputs_;
+    const bool isNew_ = state_.followedId.empty() && state_.places.empty();
+    bool usedRestart_ = false;
+};
+
+}  // namespace
+
+FollowedFile follow(State& state, const JobOptions& options, const Watcher& watcher) {
+    return Follower(state, options, watcher).choose();
+}
+
+void noteTaken(State& state, const File& file, uint64_t rows) {
+    const State::Passed passed{rows, FileMark::of(state.followed, file, file.position())};
+    state.progress = progressAfter(passed);
+    std::erase_if(state.places, [&](const State::Place& place) { return place.outputId == state.followedId; });
+    state.places.push_back({state.followedId, passed});
 }
 
 }  // namespace epc::sim

@@ -1,4 +1,4 @@
-// A follower's place in the files of the step that it follows.
+// A follower's way through the files of the step that it follows.
 #pragma once
 
 #include "job/job_options.hpp"
@@ -6,25 +6,22 @@
 
 namespace epc::sim {
 
-/// The output of the other step that one plugin run takes.
+/// What one plugin run of a follower takes.
 struct FollowedFile {
+    std::string outputId;
+    /// Its path is from the working directory.
     FileMark mark;
-    /// As State::outputNumber.
-    uint64_t number = 0;
-    bool isCurrent = true;
-    /// The earlier output that the follower leaves for this one, if the other step still knows it.
-    FileMark left;
+    /// The other step has gone on to another file since.
+    bool isFormer = false;
+    /// --restart was needed to pass over lost rows, so it doesn't also mean "start over".
+    bool usedRestart = false;
 };
 
-/// The oldest output with rows that `state` hasn't taken, or else the current one. Those numbered below `leastNumber`
-/// count as taken. Throws Error if one that is needed is gone.
-FollowedFile chooseFollowedFile(const State& state, const JobOptions& options, uint64_t leastNumber = 0);
+/// Points `state` at the oldest output with rows that it hasn't taken, or else at the current one, and at its place
+/// there. Throws Error if that would leave rows behind.
+FollowedFile follow(State& state, const JobOptions& options, const Watcher& watcher);
 
-/// Points `state` at that file, and at its place in it if it has been there before.
-/// Throws Error if rows of the last file would be left behind.
-void follow(State& state, const FollowedFile& next, const JobOptions& options, const Watcher& watcher);
-
-/// The progress of a finished run that has taken just these rows.
-State::Progress progressAfter(const State::Passed& passed);
+/// Notes that a finished run has taken the followed file as far as it was read.
+void noteTaken(State& state, const File& file, uint64_t rows);
 
 }  // namespace epc::sim

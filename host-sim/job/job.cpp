@@ -81,23 +81,21 @@ void checkCombination(const JobSetup& setup) {
     }
 }
 
-/// A follower that has finished an earlier file of the other step goes on, with a plugin run for each later one.
-void catchUp(const JobSetup& first, const Watcher& watcher, Summary& total) {
-    JobOptions options = first.options;
-    options.restart = false;
-    for (FollowedFile followed = first.followed;
-         !followed.isCurrent && total.isComplete && !total.hasFailed() && !options.dryRun;) {
-        try {
-            JobSetup setup(first.library, first.agent, options);
-            setup.followed = followed;
-            total.goOnWith(runOnce(setup, watcher));
-            followed = setup.followed;
-        } catch (const host::CallFailed& failure) {
-            total.fail("FailedConnector", "setup", first.explain(failure));
-        } catch (const std::runtime_error& error) {
-            total.fail("FailedConnector", "setup", error.what());
+/// A follower that has finished a former file of the other step goes on, with a plugin run for each later one.
+void catchUp(JobSetup& setup, const Watcher& watcher, Summary& total) try {
+    for (std::string done;
+         setup.followed.isFormer && setup.followed.outputId != done && total.isComplete && !total.hasFailed();) {
+        done = setup.followed.outputId;
+        // Row numbers start again in the next file, so its answers would replace the saved ones.
+        if (!setup.options.saveContent.empty() && total.rows() > 0) {
+            return watcher.log("warning", "--follow: with --save-content, the later files are left for another run");
         }
+        total.goOnWith(runOnce(setup, watcher));
     }
+} catch (const host::CallFailed& failure) {
+    total.fail("FailedConnector", "setup", setup.explain(failure));
+} catch (const std::runtime_error& error) {
+    total.fail("FailedConnector", "setup", error.what());
 }
 
 }  // namespace
@@ -110,12 +108,9 @@ void checkFilesAreDistinct(const AgentFile& agent, const JobOptions& options) {
                                                                   {"--replay", orStandardInput(options.replay)},
                                                                   {"--follow", options.follow},
                                                                   {"--schema", options.schema}};
-    if (!options.follow.empty()) {
-        State other = State::read(options.follow);
-        other.formerOutputs.push_back(other.output);
-        for (const FileMark& output : other.formerOutputs) {
-            used.emplace_back("an output that --follow reads",
-                              output.path.empty() ? "" : locateFrom(options.follow, output));
+    for (const State::Output& output : (options.follow.empty() ? State() : State::read(options.follow)).outputs()) {
+        if (!output.mark.path.empty()) {
+            used.emplace_back("an output that --follow reads", locateFrom(options.follow, output.mark));
         }
     }
     for (const std::string& file : agent.credentialFiles()) {
@@ -141,14 +136,16 @@ void checkFilesAreDistinct(const AgentFile& agent, const JobOptions& options) {
     }
 }
 
-Summary runJob(const host::Library& library, const AgentFile& agent, const JobOptions& options,
-               const Watcher& watcher) {
+Summary runJob(const host::Library& library, const AgentFile& agent, JobOptions options, const Watcher& watcher) {
     const auto startedAt = std::chrono::steady_clock::now();
     JobSetup setup(library, agent, options);
     checkCombination(setup);
     try {
         Summary summary = options.perRowThreads > 0 ? runPerRow(setup, watcher) : runOnce(setup, watcher);
-        catchUp(setup, watcher, summary);
+        if (!options.dryRun) {
+            options.restart = false;
+            catchUp(setup, watcher, summary);
+        }
         summary.seconds = std::chrono::duration<double>(std::chrono::steady_clock::now() - startedAt).count();
         return summary;
     } catch (const host::CallFailed& failure) {
@@ -158,8 +155,8 @@ Summary runJob(const host::Library& library, const AgentFile& agent, const JobOp
 
 void validateJob(const host::Library& library, const AgentFile& agent, const JobOptions& options) {
     JobSetup setup(library, agent, options);
-    if (!options.follow.empty()) {
-        setup.followed = chooseFollowedFile({}, options);
+    if (State fresh; !options.follow.empty()) {
+        setup.followed = follow(fresh, options, {});
     }
     setup.describeInput(setup.openRows().get());
     host::Connector connector(library);

@@ -8,7 +8,7 @@
 namespace epc::sim {
 
 /// Runs a step. It throws only for what is refused before anything is sent: Error, or std::system_error for a file.
-Summary runJob(const host::Library& library, const AgentFile& agent, const JobOptions& options, const Watcher& watcher);
+Summary runJob(const host::Library& library, const AgentFile& agent, JobOptions options, const Watcher& watcher);
 
 /// Throws as runJob() would for the step, its endpoint, its schema and its parameters.
 void validateJob(const host::Library& library, const AgentFile& agent, const JobOptions& options);

@@ -5,8 +5,6 @@
 #include <algorithm>
 #include <utility>
 
-#include "job/following.hpp"
-
 namespace epc::sim {
 namespace {
 
@@ -37,12 +35,16 @@ void copyTail(const File& from, uint64_t offset, const std::string& path) {
 
 }  // namespace
 
-Resumption::Resumption(const JobSetup& setup, const Watcher& watcher)
+Resumption::Resumption(JobSetup& setup, const Watcher& watcher)
     : setup_(setup),
       options_(setup.options),
       watcher_(watcher),
       lock_(options_.dryRun ? File() : lockState(options_.state)),
-      state_(State::read(options_.state)) {}
+      state_(State::read(options_.state)) {
+    if (!options_.follow.empty()) {
+        setup.followed = follow(state_, options_, watcher);
+    }
+}
 
 bool Resumption::isSameInput() const {
     const State::Progress& progress = *state_.progress;
@@ -62,10 +64,7 @@ bool Resumption::isSameInput() const {
 }
 
 void Resumption::startAfresh() {
-    if (!options_.follow.empty()) {
-        watcher_.log("info",
-                     concat("--follow: starting at row 1 of ", locateFrom(options_.follow, setup_.followed.mark)));
-    } else if (options_.hasInput() && !options_.restart && state_.progress->lastRow > 0) {
+    if (options_.hasInput() && !options_.restart && state_.progress->lastRow > 0) {
         watcher_.log("info", concat("the input or the step isn't that of the finished run in ", options_.state,
                                     ", so this one starts from row 1"));
     }
@@ -93,18 +92,16 @@ uint64_t Resumption::start(host::Connector& connector) {
     if (state_.operationId.empty()) {
         state_.operationId = randomUuid();
     }
-    if (!options_.follow.empty()) {
-        follow(state_, setup_.followed, options_, watcher_);
-    }
+    const bool restarts = options_.restart && !setup_.followed.usedRestart;
     const std::optional<State::Progress> progress = state_.progress;
     const bool mayStartOver = progress && (progress->finished || progress->lastRow == 0);
     if (progress && setup_.readsNewData() && !options_.restart) {
         throw Error(
             concat("the state ", options_.state, " is that of a load, not of getnewdata; give each step its own"));
     }
-    if (progress && !options_.restart && isSameInput()) {
+    if (progress && !restarts && isSameInput()) {
         firstRow_ = options_.hasInput() ? progress->resumeAt : 1;
-    } else if (progress && !options_.restart && !mayStartOver) {
+    } else if (progress && !restarts && !mayStartOver) {
         throw unfinished("over another input");
     } else if (progress) {
         startAfresh();
@@ -141,7 +138,7 @@ void Resumption::skipSettledRows(Feeder& feeder, RetainedRows& rows) {
 }
 
 void Resumption::cutBack() {
-    if (!cutBack(state_.output, options_.output) && !state_.output.path.empty()) {
+    if (!cutBack(state_.output.mark, options_.output) && !state_.output.mark.path.empty()) {
         state_.rotateOutput();
     }
     cutBack(state_.rejects, options_.rejects);
@@ -153,7 +150,8 @@ bool Resumption::cutBack(const FileMark& mark, const std::string& current) {
         return false;
     }
     const std::string path = locateFrom(options_.state, mark);
-    const bool isStillUsed = !current.empty() && relativeTo(options_.state, current) == mark.path;
+    const bool isStillUsed = !current.empty() && !fs::is_fifo(current) && !fs::is_socket(current) &&
+                             relativeTo(options_.state, current) == mark.path;
     File file = fs::exists(path) ? File(path, O_RDWR) : File();
     if (!file.isOpen() || !mark.holdsFor(file)) {
         if (isStillUsed && mark.length > 0 && !options_.restart) {
@@ -181,7 +179,7 @@ bool Resumption::cutBack(const FileMark& mark, const std::string& current) {
 
 void Resumption::commit(Results& results) {
     results.flush();
-    state_.output = results.output.commit(outputPath_);
+    state_.output.mark = results.output.commit(outputPath_);
     state_.rejects = results.rejects.commit(rejectsPath_);
     state_.write(options_.state);
 }
@@ -201,9 +199,13 @@ void Resumption::open(Results& results) {
             file->write("\n");
         }
     }
-    // A follower may be given the rest of an old file as --input. Any other input ends its following.
+    if (state_.output.mark.path.empty() && !outputPath_.empty()) {
+        state_.output = {randomUuid(), results.output.file().size() > 0};
+    }
+    // A follower may be given the rest of its file as --input. A run over any other input is no part of its way.
     if (options_.follow.empty() && firstRow_ == 1 && tracked(options_.input) != state_.followed) {
         state_.followed.clear();
+        state_.followedId.clear();
     }
     state_.closed = false;
     commit(results);
@@ -233,12 +235,12 @@ void Resumption::close(Results& results, bool finished, const Feeder* feeder, ui
     const auto endsAt = [](ResultFile& file, const FileMark& mark) {
         return file.commit(mark.path).length == mark.length;
     };
-    state_.closed = endsAt(results.output, state_.output) && endsAt(results.rejects, state_.rejects);
+    state_.closed = endsAt(results.output, state_.output.mark) && endsAt(results.rejects, state_.rejects);
     if (state_.progress) {
         State::Progress& progress = *state_.progress;
         progress.finished = finished;
         if (finished && feeder != nullptr && !state_.followed.empty() && progress.lastRow == rows) {
-            progress = progressAfter({rows, FileMark::of(state_.followed, feeder->file(), feeder->file().position())});
+            noteTaken(state_, feeder->file(), rows);
         }
     }
     state_.write(options_.state);

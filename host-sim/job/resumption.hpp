@@ -11,10 +11,8 @@ namespace epc::sim {
 /// The host's half of exactly-once: starts a run where its state left off, and saves the state after what it covers.
 class Resumption {
 public:
-    /// Locks and reads the state. Throws Error.
-    Resumption(const JobSetup& setup, const Watcher& watcher);
-
-    const State& state() const { return state_; }
+    /// Locks and reads the state, and chooses `setup.followed`. Throws Error.
+    Resumption(JobSetup& setup, const Watcher& watcher);
 
     /// Starts the plugin's run, or refuses with Error. It changes no file.
     uint64_t start(host::Connector& connector);

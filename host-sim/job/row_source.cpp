@@ -8,7 +8,6 @@
 #include <utility>
 
 #include "agent/environment.hpp"
-#include "job/state.hpp"
 #include "job/summary.hpp"
 #include "support/json_writer.hpp"
 
@@ -45,7 +44,7 @@ private:
 class FollowedRows final : public RowSource {
 public:
     FollowedRows(const std::string& statePath, const FileMark& mark) {
-        file = File(locateFrom(statePath, mark), O_RDONLY);
+        file = File(mark.path, O_RDONLY);
         if (!mark.holdsFor(file)) {
             throw Error(concat("--follow: ", file.name(), " is shorter than ", statePath, " says, or was replaced"));
         }

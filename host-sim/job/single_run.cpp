@@ -19,10 +19,6 @@ public:
         if (!options_.state.empty()) {
             resumption_.emplace(setup, watcher);
         }
-        if (!options_.follow.empty()) {
-            const uint64_t leastNumber = setup.followed.isCurrent ? 0 : setup.followed.number + 1;
-            setup.followed = chooseFollowedFile(resumption_->state(), options_, leastNumber);
-        }
         std::unique_ptr<RowSource> rows = setup.openRows();
         if (rows && resumption_ &&
             (!rows->file.isRegular() || options_.input == "-" ||

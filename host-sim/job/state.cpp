@@ -42,9 +42,8 @@ State::Passed readPassed(const json::Value& passed) {
     return {countIn(passed["Rows"]), readMark(passed["Part"])};
 }
 
-std::string passedToJson(const State::Passed& passed) {
-    return passed.rows == 0 ? "null"
-                            : json::Object().number("Rows", passed.rows).raw("Part", markToJson(passed.part)).str();
+json::Object passedToJson(const State::Passed& passed) {
+    return json::Object().number("Rows", passed.rows).raw("Part", markToJson(passed.part));
 }
 
 State fromJson(const json::Value& stored) {
@@ -54,19 +53,17 @@ State fromJson(const json::Value& stored) {
         state.progress = {countIn(load["ResumeAt"]), countIn(load["LastRow"]), textIn(load["Hash"]),
                           load["Finished"].isTrue(), readPassed(load["Passed"])};
     }
-    state.output = readMark(stored["Output"]);
+    state.output = {textIn(stored["OutputId"]), stored["OutputHadContent"].isTrue(), readMark(stored["Output"])};
     state.rejects = readMark(stored["Rejects"]);
+    for (const json::Value& output : stored["FormerOutputs"]) {
+        state.formerOutputs.push_back({textIn(output["Id"]), output["HadContent"].isTrue(), readMark(output["Part"])});
+    }
     state.closed = stored["Closed"].isTrue();
     state.followed = textIn(stored["Followed"]);
-    if (!state.followed.empty() || !stored["FollowedNumber"].isNull()) {
-        state.followedNumber = countIn(stored["FollowedNumber"]);
-    }
-    for (const json::Value& mark : stored["FormerOutputs"]) {
-        state.formerOutputs.push_back(readMark(mark));
-    }
-    state.outputNumber = countIn(stored["OutputNumber"]);
-    for (const json::Value& passed : stored["FormerlyFollowed"]) {
-        state.formerlyFollowed.push_back(readPassed(passed));
+    // Format 1 knows a file only by its name.
+    state.followedId = stored.find("FollowedId") != nullptr ? textIn(stored["FollowedId"]) : state.followed;
+    for (const json::Value& place : stored["Places"]) {
+        state.places.push_back({textIn(place["OutputId"]), readPassed(place)});
     }
     return state;
 }
@@ -126,30 +123,38 @@ std::string State::toJson() const {
             .number("LastRow", progress->lastRow)
             .text("Hash", progress->hash)
             .flag("Finished", progress->finished)
-            .raw("Passed", passedToJson(progress->passed));
+            .raw("Passed", progress->passed.rows > 0 ? passedToJson(progress->passed).str() : "null");
     }
-    json::Array places;
-    for (const Passed& passed : formerlyFollowed) {
-        places.raw(passedToJson(passed));
+    json::Array outputList;
+    for (const auto& [id, hadContent, mark] : formerOutputs) {
+        outputList.raw(
+            json::Object().textOrNull("Id", id).flag("HadContent", hadContent).raw("Part", markToJson(mark)).str());
     }
-    json::Array outputs;
-    for (const FileMark& mark : formerOutputs) {
-        outputs.raw(markToJson(mark));
+    json::Array placeList;
+    for (const auto& [id, passed] : places) {
+        placeList.raw(passedToJson(passed).text("OutputId", id).str());
     }
     return json::Object()
         .textOrNull("OperationId", operationId)
         .raw("Load", progress ? load.str() : "null")
-        .raw("Output", markToJson(output))
+        .raw("Output", markToJson(output.mark))
+        .textOrNull("OutputId", output.id)
+        .flag("OutputHadContent", output.hadContent)
+        .raw("FormerOutputs", outputList.str())
         .raw("Rejects", markToJson(rejects))
-        .raw("FormerOutputs", outputs.str())
-        .number("OutputNumber", outputNumber)
         .flag("Closed", closed)
         .textOrNull("Followed", followed)
-        .raw("FollowedNumber", followedNumber ? concat(*followedNumber) : "null")
-        .raw("FormerlyFollowed", places.str())
+        .textOrNull("FollowedId", followedId)
+        .raw("Places", placeList.str())
         .textOrNull("RewindTo", rewindTo)
         .raw("Checkpoint", checkpoint.empty() ? "null" : std::string_view(checkpoint))
         .str();
+}
+
+std::vector<State::Output> State::outputs() const {
+    std::vector<Output> all = formerOutputs;
+    all.push_back(output);
+    return all;
 }
 
 void State::rotateOutput() {
@@ -157,7 +162,6 @@ void State::rotateOutput() {
         formerOutputs.erase(formerOutputs.begin());
     }
     formerOutputs.push_back(std::exchange(output, {}));
-    ++outputNumber;
 }
 
 void State::write(const std::string& path) const {

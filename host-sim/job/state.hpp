@@ -16,6 +16,20 @@ struct State {
         FileMark part;
     };
 
+    /// One stretch of writing to one file.
+    struct Output {
+        std::string id;
+        /// The file wasn't empty at the start: it was renamed, or its name has come round again.
+        bool hadContent = false;
+        FileMark mark;
+    };
+
+    /// How far a follower has come in an Output of the other step. With no rows, that part was passed over.
+    struct Place {
+        std::string outputId;
+        Passed passed;
+    };
+
     /// Only a load has this.
     struct Progress {
         /// The first row that the checkpoint still needs, the last that it speaks of, and a hash of the rows up to
@@ -34,7 +48,9 @@ struct State {
     void write(const std::string& path) const;
     std::string toJson() const;
 
-    /// The step goes on in another output file.
+    /// Oldest first, with the current one last.
+    std::vector<Output> outputs() const;
+    /// Makes the current output a former one.
     void rotateOutput();
     static constexpr size_t mostFormerOutputs = 100;
 
@@ -43,19 +59,16 @@ struct State {
     std::string checkpoint;
     std::string rewindTo;
     std::optional<Progress> progress;
-    FileMark output;
+    Output output;
     FileMark rejects;
-    /// The latest outputs before this one, oldest first, for a follower that is behind; and how many there ever were.
-    std::vector<FileMark> formerOutputs;
-    uint64_t outputNumber = 0;
+    /// For a follower that is behind.
+    std::vector<Output> formerOutputs;
     /// The last run wrote nothing past the marks, so whatever is there now is someone else's.
     bool closed = false;
-    /// The file that --follow last read, from the state's folder.
+    /// The file that `progress` is about, if --follow led to it: from the state's folder, and as Output::id.
     std::string followed;
-    /// The other step's `outputNumber` for that file.
-    std::optional<uint64_t> followedNumber;
-    /// The places in earlier files, to which the other step may come back.
-    std::vector<Passed> formerlyFollowed;
+    std::string followedId;
+    std::vector<Place> places;
 };
 
 class StateInUse : public Error {

@@ -1,42 +1,34 @@
 #include "flow/records.hpp"
 
+#include "support/json_slicer.hpp"
+
 namespace epc::flow {
 namespace {
 
-using Matches = std::vector<const json::Value*>;
-
-const json::Value& onlyArray(const step::CallPlan& plan, const Matches& matches) {
-    if (matches.size() == 1 && matches.front()->isArray()) {
-        return *matches.front();
-    }
-    throw Error(concat("RecordsPath ", plan.step.recordsPath, " must find one array, but finds ",
-                       matches.empty()       ? "nothing"
-                       : matches.size() == 1 ? std::string(describe(matches.front()->type))
-                                             : concat(matches.size(), " values")));
-}
-
-/// `depth` is how many brackets stand around a record.
-void writeSliceBySlice(const step::CallPlan& plan, Answer& answer, size_t depth, Output& out) {
-    enum class Seen { blank, noRecords, someRecords, allRecords } seen = Seen::blank;
-    // A later slice may turn out invalid.
+/// `depth` is how many brackets stand around a record. Returns false, with nothing written, if the body is invalid or
+/// has no such array; parsing it whole then names the cause.
+bool writeSliceBySlice(const step::CallPlan& plan, Answer& answer, size_t depth, Output& out) try {
     Output staged(out.tempDirectory());
     json::Document document;
-    Matches matches;
-    answer.forEachSlice(depth, [&](const json::Slicer& slice, size_t maxDepth) {
-        plan.recordsPath.select(document.parse(slice.wrapped(), maxDepth), matches);
-        seen = std::max(seen, Seen::noRecords);
-        if (!matches.empty() && seen != Seen::allRecords) {
-            const json::Value& records = onlyArray(plan, matches);
-            for (const json::Value& record : records) {
-                writeRecord(record, staged);
-            }
-            seen = slice.goesOn(records) ? Seen::someRecords : Seen::allRecords;
+    std::vector<const json::Value*> matches;
+    bool hasEnded = false;
+    for (json::Slicer slice(answer.textToParse(), depth); slice.next();) {
+        plan.recordsPath.select(document.parse(slice.wrapped(), answer.maxDepth()), matches);
+        if (matches.empty() || hasEnded) {
+            continue;
         }
-    });
-    if (seen == Seen::noRecords) {
-        onlyArray(plan, {});
+        if (!matches.front()->isArray()) {
+            return false;
+        }
+        for (const json::Value& record : *matches.front()) {
+            writeRecord(record, staged);
+        }
+        hasEnded = !slice.goesOn(*matches.front());
     }
     out.add(staged);
+    return hasEnded;
+} catch (const SyntaxError&) {
+    return false;
 }
 
 }  // namespace
@@ -46,9 +38,15 @@ const json::Value& recordsOf(const step::CallPlan& plan, Answer& answer) {
     if (trim(answer.payload()).empty()) {
         return body;
     }
-    Matches matches;
+    std::vector<const json::Value*> matches;
     plan.recordsPath.select(body, matches);
-    return onlyArray(plan, matches);
+    if (matches.size() == 1 && matches.front()->isArray()) {
+        return *matches.front();
+    }
+    throw Error(concat("RecordsPath ", plan.step.recordsPath, " must find one array, but finds ",
+                       matches.empty()       ? "nothing"
+                       : matches.size() == 1 ? std::string(describe(matches.front()->type))
+                                             : concat(matches.size(), " values")));
 }
 
 void writeRecord(const json::Value& record, Output& out) {
@@ -59,8 +57,9 @@ void writeRecord(const json::Value& record, Output& out) {
 
 void writeRecords(const step::CallPlan& plan, Answer& answer, Output& out) {
     // Slices keep the names around a value, but not its index.
-    if (const auto names = plan.recordsPath.countIfOnlyNames(); names && answer.isLong() && !answer.isParsed()) {
-        return writeSliceBySlice(plan, answer, *names + 1, out);
+    const std::optional<size_t> names = plan.recordsPath.countIfOnlyNames();
+    if (names && answer.isLong() && !answer.isParsed() && writeSliceBySlice(plan, answer, *names + 1, out)) {
+        return;
     }
     for (const json::Value& record : recordsOf(plan, answer)) {
         writeRecord(record, out);

@@ -137,6 +137,7 @@ TEST_CASE("a long answer with a fault gives no record, and names the fault") {
         {R"("Emit":"records")", list + "1", "line 50001, column 2: the text doesn't end with the bracket"},
         {R"("Emit":"records")", "{\"a\":" + list + "1]}", "RecordsPath $ must find one array, but finds an object"},
         {R"("Emit":"records","RecordsPath":"$.b")", "{\"a\":" + list + "1]}", "but finds nothing"},
+        {asJson, "[1]," + list + "1]", "line 1, column 4: more text follows"},
         {asJson, list + "]", "line 50001, column 1: "},
         {asJson, list + std::string(256, '[') + std::string(257, ']'), "line 50001, column 256: the nesting is deeper"},
     }));

@@ -29,6 +29,7 @@ class Chain:
         return outcome
 
     def move(self, name: str, new_name: str) -> None:
+        (self.work.folder / new_name).parent.mkdir(exist_ok=True)
         (self.work.folder / name).rename(self.work.folder / new_name)
 
     def sent(self) -> list[int]:
@@ -106,17 +107,79 @@ def test_a_failure_in_an_earlier_file_holds_back_the_later_ones(chain: Chain) ->
 
 
 @pytest.mark.parametrize("is_put_back", [False, True])
-def test_a_missing_file_between_two_others_is_asked_for(chain: Chain, is_put_back: bool) -> None:
-    for name in "abcd":
+def test_missing_files_are_asked_for(chain: Chain, is_put_back: bool) -> None:
+    for name in "abcda":
         chain.read(1, name)
-    chain.move("b", "away")
+    for name in "bd":
+        chain.move(name, f"archive/{name}")
     for code in (1, 2):
         outcome = chain.send()
-        assert outcome.code == code and "/b was moved or replaced before its rows were taken" in outcome.stderr
-    if is_put_back:
-        chain.move("away", "b")
-    assert chain.send(*([] if is_put_back else ["--restart"])).code == 0
-    assert chain.sent() == (through(7) if is_put_back else [1, 2, 3, 4, 6, 7])
+        assert outcome.code == code and "/b, /" in outcome.stderr and "/d have been taken" in outcome.stderr
+    for name in "bd" if is_put_back else "":
+        chain.move(f"archive/{name}", f"{name}.back")
+    outcome = chain.send(*([] if is_put_back else ["--restart"]))
+    assert outcome.code == 0 and ("going on without those rows" in outcome.stderr) != is_put_back
+    assert (chain.send().code, chain.sent()) == (0, through(8) if is_put_back else [1, 2, 3, 4, 6, 8])
+
+
+def test_files_that_are_moved_aside_are_found(work: Workspace, api: Api) -> None:
+    chain = Chain(work, api)
+    chain.read(0)
+    assert chain.send().code == 0
+    for number in range(3):
+        chain.read(2, "a", "--restart")
+        chain.move("a", f"a.{number}")
+    assert (chain.send().code, chain.sent()) == (0, through(6))
+
+
+def test_a_new_file_with_the_same_rows_is_sent_again(work: Workspace, chain: Chain) -> None:
+    assert work.sim("checkpoint", "reset", "--state", "reader").code == 0
+    chain.read(1, "b")
+    assert (chain.send().code, chain.sent()) == (0, [1, 2, 3, 1, 2, 3, 4])
+
+
+def test_a_run_over_another_input_costs_no_row(work: Workspace, chain: Chain) -> None:
+    for name in "ab":
+        chain.read(2, name)
+    assert [chain.send("--input", work.write("other", [{"ID": 99}])).code, chain.send().code] == [0, 0]
+    assert chain.sent() == [1, 2, 3, 99, 4, 5, 6, 7]
+
+
+def test_a_load_of_the_file_may_become_a_follower(work: Workspace, api: Api) -> None:
+    chain = Chain(work, api)
+    for flags in (["--input", "a"], []):
+        chain.read(2)
+        assert chain.send(*flags).code == 0
+    assert chain.sent() == through(4)
+
+
+def test_a_first_run_takes_the_former_files_that_are_left(work: Workspace, api: Api) -> None:
+    chain = Chain(work, api)
+    for name in "abc":
+        chain.read(1, name)
+    (work.folder / "a").unlink()
+    outcome = chain.send()
+    assert (outcome.code, chain.sent()) == (0, [2, 3]) and "/a have been taken" in outcome.stderr
+
+
+def test_the_other_steps_state_is_restored_from_before_a_rotation(work: Workspace, chain: Chain) -> None:
+    chain.read(1, "b")
+    copy = work.text("reader")
+    chain.read(0, "c")
+    assert chain.send().code == 0
+    (work.folder / "a").unlink()
+    work.write("reader", copy)
+    for name in "bc":
+        chain.read(2, name)
+    assert (chain.send().code, chain.sent()) == (0, through(8))
+
+
+def test_saved_answers_are_not_replaced_within_a_run(work: Workspace, chain: Chain) -> None:
+    for name in "bc":
+        chain.read(2, name)
+    assert "left for another run" in chain.send("--save-content", "answer-{row}").stderr
+    assert chain.sent() == through(5)
+    assert (chain.send("--save-content", "answer-{row}").code, chain.sent()) == (0, through(7))
 
 
 def test_a_follower_may_be_a_hundred_files_behind_and_no_more(chain: Chain) -> None:
@@ -154,13 +217,13 @@ def test_any_order_of_reads_rotations_and_sends(chain: Chain, seed: int) -> None
 @pytest.mark.parametrize("new", [["b"], ["a", "--restart"]])
 def test_the_rest_of_a_moved_file_is_asked_for_and_sent_once(chain: Chain, is_edited: bool, new: list) -> None:
     chain.read(2)
-    chain.move("a", "moved")
+    chain.move("a", "archive/a")
     chain.read(2, *new)
     chain.read(2, "c")
     chain.step = {"Path": "edited"} if is_edited else {}
     refused = chain.send()
-    assert refused.code == 2 and "not all rows of" in refused.stderr
-    assert [chain.send("--input", "moved").code, chain.send().code] == [0, 0]
+    assert refused.code == 2 and "not all rows that" in refused.stderr
+    assert [chain.send("--input", "archive/a").code, chain.send().code] == [0, 0]
     assert chain.sent() == through(9)
 
 

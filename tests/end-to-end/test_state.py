@@ -213,6 +213,14 @@ def test_a_full_disk_fails_a_read_and_the_next_run_loses_nothing(work: Workspace
     assert ids_in(work.lines("out.jsonl")) == through(200)
 
 
+def test_a_read_may_go_on_into_a_pipe(work: Workspace, api: Api) -> None:
+    api.answer = feed = Feed()
+    for output, printed in [("out.jsonl", []), ("/dev/stdout", [3, 4])]:
+        feed.add(2)
+        outcome = work.run(NEW_DATA, "--url", api.url, "--state", "state.json", "--output", output)
+        assert (outcome.code, ids_in(outcome.rows)) == (0, printed)
+
+
 def test_a_closed_pipe_fails_a_read_and_the_next_run_loses_nothing(work: Workspace, api: Api) -> None:
     api.answer = feed = Feed()
     feed.add(5)

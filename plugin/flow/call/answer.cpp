@@ -4,6 +4,7 @@
 #include <utility>
 
 #include "support/charset.hpp"
+#include "support/json_slicer.hpp"
 
 namespace epc::flow {
 namespace {
@@ -171,55 +172,46 @@ std::string_view Answer::payload() {
     return *payload_;
 }
 
-void Answer::refuseAsJson(size_t offset, const SyntaxError& error) {
-    throw Error(concat("the body isn't JSON: ", lineAndColumn(payload(), offset), ": ", error.what()));
-}
-
-const json::Value& Answer::payloadJson() try {
-    if (!isParsed_) {
-        const std::string_view source = payload();
+template <class Parse>
+void Answer::parsePayload(Parse parse) {
+    const std::string_view source = payload();
+    try {
         if (trim(source).empty()) {
-            json_.parse("null");
+            parse(std::string_view("null"), limits_.maxDepth());
         } else if (largePayload_.empty()) {
-            json_.parse(source, limits_.maxDepth());
+            parse(source, limits_.maxDepth());
         } else {
-            json_.parse(json::PaddedText{source}, limits_.maxDepth());
+            parse(json::PaddedText{source}, limits_.maxDepth());
         }
-        isParsed_ = isValidJson_ = true;
-    }
-    return *json_;
-} catch (const SyntaxError& error) {
-    refuseAsJson(error.offset, error);
-}
-
-std::string_view Answer::checkedJson() try {
-    if (!isValidJson_ && (payload().size() <= smallDocument || trim(payload()).empty())) {
-        payloadJson();
-    } else if (!isValidJson_) {
-        json::validate(payload(), limits_.maxDepth());
+    } catch (const SyntaxError& error) {
+        throw Error(concat("the body isn't JSON: ", lineAndColumn(source, error.offset), ": ", error.what()));
     }
     isValidJson_ = true;
-    return payload();
-} catch (const SyntaxError& error) {
-    refuseAsJson(error.offset, error);
 }
 
-void Answer::forEachSlice(size_t deepestCut, const SliceReader& read) {
-    for (json::Slicer slice(textToParse(), deepestCut); slice.next();) {
-        try {
-            read(slice, limits_.maxDepth());
-        } catch (const SyntaxError& error) {
-            refuseAsJson(slice.offsetInText(error.offset), error);
-        }
+const json::Value& Answer::payloadJson() {
+    if (!isParsed_) {
+        parsePayload([&](auto source, size_t depth) { json_.parse(source, depth); });
+        isParsed_ = true;
     }
+    return *json_;
 }
 
-Spool& Answer::checkedLongJson() {
+std::string_view Answer::checkedJson() {
+    if (!isValidJson_ && payload().size() <= smallDocument) {
+        payloadJson();
+    } else if (!isValidJson_) {
+        parsePayload([](auto source, size_t depth) { json::validate(source, depth); });
+    }
+    return payload();
+}
+
+Spool& Answer::checkedLongJson() try {
     if (longJson_.empty()) {
         Spool line(tempDirectory_);
-        forEachSlice(limits_.maxDepth(), [&](const json::Slicer& slice, size_t maxDepth) {
+        for (json::Slicer slice(textToParse(), maxDepth()); slice.next();) {
             if (!isValidJson_) {
-                json::validate(slice.wrapped(), maxDepth);
+                json::validate(slice.wrapped(), maxDepth());
             }
             std::string joined;
             if (!isOneLine(slice.text())) {
@@ -227,11 +219,14 @@ Spool& Answer::checkedLongJson() {
             }
             line.append(line.empty() ? "" : ",");
             line.append(joined.empty() ? slice.text() : joined);
-        });
+        }
         line.append(line.empty() ? "null" : "");
         longJson_ = std::move(line);
     }
     return longJson_;
+} catch (const SyntaxError&) {
+    checkedJson();  // only the whole text shows the fault's true place and cause
+    throw;
 }
 
 const json::Value& Answer::headers() {

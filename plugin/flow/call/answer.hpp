@@ -1,12 +1,9 @@
 #pragma once
 
-#include <functional>
-
 #include "expression/expression.hpp"
 #include "flow/call/secret_mask.hpp"
 #include "http/message.hpp"
 #include "step/configuration.hpp"
-#include "support/json_slicer.hpp"
 
 namespace epc::flow {
 
@@ -32,14 +29,14 @@ public:
     /// The same if it is JSON or blank. Throws Error.
     std::string_view checkedJson();
 
-    /// Whether text() is in a file. The next two then spare the memory of holding it. Throws Error.
+    /// As text(), within MaxParsedBytes.
+    Spool& textToParse();
+    size_t maxDepth() const { return limits_.maxDepth(); }
+    /// A long body is in a file, and is best parsed in slices unless it has been parsed whole already. Throws Error.
     bool isLong() { return !textToParse().inMemory(); }
-    /// The body on one line, and `null` for a blank one. Throws Error unless it is JSON.
-    Spool& checkedLongJson();
-    /// `read` parses each slice. Throws Error, which names the place of any SyntaxError.
-    using SliceReader = std::function<void(const json::Slicer& slice, size_t maxDepth)>;
-    void forEachSlice(size_t deepestCut, const SliceReader& read);
     bool isParsed() const { return isParsed_; }
+    /// As checkedJson(), but in flat memory and on one line; `null` for a blank body.
+    Spool& checkedLongJson();
 
     /// The start of the body, masked, for a message.
     std::string summary();
@@ -64,8 +61,8 @@ public:
 
 private:
     void transcode(std::string_view name);
-    Spool& textToParse();
-    [[noreturn]] void refuseAsJson(size_t offset, const SyntaxError& error);
+    template <class Parse>
+    void parsePayload(Parse parse);
 
     std::string_view tempDirectory_;
     const step::Limits& limits_;

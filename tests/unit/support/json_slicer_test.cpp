@@ -62,7 +62,7 @@ TEST_CASE("a text is valid just if all its slices are, and they join up to it") 
     std::mt19937 chance(1);
     int invalid = 0;
     int cuts = 0;
-    for (int round = 0; round < 20'000; ++round) {
+    for (size_t round = 0; round < 20'000; ++round) {
         std::string text = randomJson(chance, 4);
         if (round % 2 == 0) {
             const size_t at = chance() % text.size();
@@ -75,7 +75,7 @@ TEST_CASE("a text is valid just if all its slices are, and they join up to it") 
         bool allValid = !trim(text).empty();
         for (json::Slicer slicer(spool, 1 + round % 5, 1); slicer.next(); ++cuts) {
             allValid = allValid && isValid(slicer.wrapped().text);
-            append(joined, slicer.offsetInText(0) == 0 ? "" : ",", slicer.text());
+            append(joined, joined.empty() ? "" : ",", slicer.text());
         }
         invalid += allValid ? 0 : 1;
         if (allValid != isValid(text) || joined != trim(text)) {
