@@ -13,7 +13,7 @@ namespace {
 }
 
 std::string child(const std::string& path, std::string_view name) {
-    return concat(path, path.empty() ? "" : ".", name);
+    return path.empty() ? std::string(name) : concat(path, '.', name);
 }
 
 template <class Number>

@@ -31,24 +31,36 @@ std::string toText(double number);
 /// Grows `out` once. The texts may be parts of it.
 void appendAll(std::string& out, std::initializer_list<std::string_view> texts);
 
-/// Inlined, so that the length of a literal is known without a search.
+template <class Part>
+[[gnu::always_inline]] inline decltype(auto) printable(const Part& part) {
+    if constexpr (std::floating_point<Part>) {
+        return toText(part);
+    } else {
+        return part;
+    }
+}
+
+/// Inlined, so that a literal is copied with no search for its end and no call.
 template <class... Parts>
 [[gnu::always_inline]] inline void append(std::string& out, const Parts&... parts) {
-    const auto prepared = []<class Part>(const Part& part) -> decltype(auto) {
-        if constexpr (std::floating_point<Part>) {
-            return toText(part);
-        } else {
-            return part;
+    [&](const auto... texts) __attribute__((always_inline)) {
+        const size_t start = out.size();
+        const size_t size = (start + ... + texts.size());
+        if (size > out.capacity()) [[unlikely]] {
+            return appendAll(out, {texts...});
         }
-    };
-    appendAll(out, {TextPart(prepared(parts)).text()...});
+        out.resize(size);
+        char* at = out.data() + start;
+        ((at += texts.copy(at, texts.size())), ...);
+    }
+    (TextPart(printable(parts)).text()...);
 }
 
 /// Joins texts, characters and numbers.
 template <class... Parts>
 [[gnu::always_inline]] inline std::string concat(const Parts&... parts) {
     std::string out;
-    append(out, parts...);
+    appendAll(out, {TextPart(printable(parts)).text()...});
     return out;
 }
 

@@ -82,6 +82,13 @@ TEST_CASE("a spool gives back any stretch, whether its bytes compress, don't, or
     CHECK((spool.file()->plainBytesAt(spool.file()->size() - 1) > 0) == (repetitive < end));
 }
 
+TEST_CASE("append takes numbers and parts of its own target, with room to spare or without") {
+    std::string text = "fifteen letters";
+    text.reserve(GENERATE(0U, 100U));
+    append(text, ' ', std::string_view(text).substr(8), "", -12, ", ", 0.5, std::string_view());
+    CHECK(text == "fifteen letters letters-12, 0.5");
+}
+
 TEST_CASE("a spool gives back what it took, from memory and from its file") {
     Spool spool;
     std::string expected;
