@@ -1,5 +1,6 @@
 #pragma once
 
+#include <algorithm>
 #include <string>
 #include <vector>
 
@@ -26,6 +27,10 @@ public:
     std::string_view text() const;
     /// Whether the next slice has more of this value, which was parsed from wrapped().
     bool goesOn(const Value& value) const { return value.raw.end() > buffer_.data() + end_; }
+    /// What text() has of such a value.
+    std::string_view partOf(const Value& value) const {
+        return {std::max(value.raw.begin(), buffer_.data() + start_), std::min(value.raw.end(), buffer_.data() + end_)};
+    }
 
 private:
     bool readMore();

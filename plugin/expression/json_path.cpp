@@ -268,10 +268,16 @@ void JsonPath::select(const json::Value& root, std::vector<const json::Value*>& 
     jsonpath::Evaluation(root, budget).select(*query_, root, matches);
 }
 
-std::optional<size_t> JsonPath::countIfOnlyNames() const {
-    const auto& segments = query_->segments;
-    const auto isName = [](const auto& segment) { return std::holds_alternative<std::string>(segment.selectors[0]); };
-    return query_->singular && std::ranges::all_of(segments, isName) ? std::optional(segments.size()) : std::nullopt;
+std::optional<std::vector<std::string_view>> JsonPath::namesIfOnlyNames() const {
+    std::vector<std::string_view> names;
+    for (const auto& segment : query_->segments) {
+        const auto* name = std::get_if<std::string>(segment.selectors.data());
+        if (name == nullptr || !query_->singular) {
+            return std::nullopt;
+        }
+        names.emplace_back(*name);
+    }
+    return names;
 }
 
 JsonPathCondition::JsonPathCondition(std::string_view source)

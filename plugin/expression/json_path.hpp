@@ -31,8 +31,8 @@ public:
     /// As part of a larger evaluation, whose budget it shares.
     void select(const json::Value& root, std::vector<const json::Value*>& matches, Budget& budget) const;
 
-    /// 0 for `$`, 2 for `$.data.items`, and nothing for a path that has more than single names.
-    std::optional<size_t> countIfOnlyNames() const;
+    /// `data` and `items` for `$.data.items`, and nothing for a path that has more than single names.
+    std::optional<std::vector<std::string_view>> namesIfOnlyNames() const;
 
 private:
     std::shared_ptr<const jsonpath::Query> query_;

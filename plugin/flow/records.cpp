@@ -5,25 +5,53 @@
 namespace epc::flow {
 namespace {
 
-/// `depth` is how many brackets stand around a record. Returns false, with nothing written, if the body is invalid or
-/// has no such array; parsing it whole then names the cause.
-bool writeSliceBySlice(const step::CallPlan& plan, Answer& answer, size_t depth, Output& out) try {
+using Names = std::vector<std::string_view>;
+
+/// The value at the end of the names, or else the last one on the way there.
+std::pair<const json::Value*, bool> descend(const json::Value& root, const Names& names) {
+    const json::Value* value = &root;
+    for (const std::string_view name : names) {
+        const json::Value* member = value->find(name);
+        if (member == nullptr) {
+            return {value, false};
+        }
+        value = member;
+    }
+    return {value, true};
+}
+
+/// `begun` is the start of a record that earlier slices held.
+void writeSlice(const json::Slicer& slice, const json::Value& records, std::string& begun, Output& out) {
+    for (const json::Value& record : records) {
+        if (slice.goesOn(record)) {
+            append(begun, slice.partOf(record), ',');
+        } else {
+            writeRecord(begun.empty() ? record.raw : std::string_view(begun += slice.partOf(record)), out);
+            begun.clear();
+        }
+    }
+}
+
+/// Returns false, with nothing written, if the body is invalid or has no such array; parsing it whole then names the
+/// cause.
+bool writeSliceBySlice(const Names& names, Answer& answer, Output& out) try {
     Output staged(out.tempDirectory());
     json::Document document;
-    std::vector<const json::Value*> matches;
+    std::string begun;
     bool hasEnded = false;
-    for (json::Slicer slice(answer.textToParse(), depth); slice.next();) {
-        plan.recordsPath.select(document.parse(slice.wrapped(), answer.maxDepth()), matches);
-        if (matches.empty() || hasEnded) {
+    for (json::Slicer slice(answer.textToParse(), answer.maxDepth()); slice.next();) {
+        const auto [value, isFound] = descend(document.parse(slice.wrapped(), answer.maxDepth()), names);
+        if (hasEnded) {
             continue;
         }
-        if (!matches.front()->isArray()) {
+        // Of members with one name only the first counts, so the search ends with it.
+        hasEnded = !slice.goesOn(*value);
+        if (isFound ? !value->isArray() : hasEnded) {
             return false;
         }
-        for (const json::Value& record : *matches.front()) {
-            writeRecord(record, staged);
+        if (isFound) {
+            writeSlice(slice, *value, begun, staged);
         }
-        hasEnded = !slice.goesOn(*matches.front());
     }
     out.add(staged);
     return hasEnded;
@@ -49,20 +77,21 @@ const json::Value& recordsOf(const step::CallPlan& plan, Answer& answer) {
                                              : concat(matches.size(), " values")));
 }
 
-void writeRecord(const json::Value& record, Output& out) {
-    json::appendOnOneLine(out.text, record.raw);
+void writeRecord(std::string_view record, Output& out) {
+    json::appendOnOneLine(out.text, record);
     out.text += '\n';
     out.spill();
 }
 
 void writeRecords(const step::CallPlan& plan, Answer& answer, Output& out) {
     // Slices keep the names around a value, but not its index.
-    const std::optional<size_t> names = plan.recordsPath.countIfOnlyNames();
-    if (names && answer.isLong() && !answer.isParsed() && writeSliceBySlice(plan, answer, *names + 1, out)) {
+    const std::optional<Names> names =
+        answer.isLong() && !answer.isParsed() ? plan.recordsPath.namesIfOnlyNames() : std::nullopt;
+    if (names && writeSliceBySlice(*names, answer, out)) {
         return;
     }
     for (const json::Value& record : recordsOf(plan, answer)) {
-        writeRecord(record, out);
+        writeRecord(record.raw, out);
     }
 }
 

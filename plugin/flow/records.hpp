@@ -10,7 +10,7 @@ namespace epc::flow {
 /// Null for an empty body. Throws Error.
 const json::Value& recordsOf(const step::CallPlan& plan, Answer& answer);
 
-void writeRecord(const json::Value& record, Output& out);
+void writeRecord(std::string_view record, Output& out);
 /// Writes all of them, or throws Error and writes none.
 void writeRecords(const step::CallPlan& plan, Answer& answer, Output& out);
 

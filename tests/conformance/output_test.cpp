@@ -127,6 +127,19 @@ TEST_CASE("a long answer gives the same records and JSON as a short one") {
     CHECK((answerWith(asJson, answer).column("ContentJSON") == Lines{content}));
 }
 
+TEST_CASE("a record that is longer than a slice comes out whole") {
+    const auto recordWith = [](std::string_view comma) {
+        const std::vector<std::string_view> items(100'000, R"({"items":[1,"],"]})");
+        return concat(R"({"items":[)", join(items, comma), "]}");
+    };
+    const std::string plain = recordWith(",");
+    const std::string spaced = recordWith(" , ");
+    const std::string body =
+        concat(R"({"other":)", plain, R"(,"items":[)", spaced, " , 1,", recordWith(",\n"), ',', plain, "]}");
+    CHECK((answerWith(R"("Emit":"records","RecordsPath":"$.items")", reply(200, body)).rows ==
+           Lines{spaced, "1", plain, plain}));
+}
+
 TEST_CASE("a long answer with a fault gives no record, and names the fault") {
     std::string list = "[";
     for (int line = 1; line <= 50'000; ++line) {
@@ -137,6 +150,7 @@ TEST_CASE("a long answer with a fault gives no record, and names the fault") {
         {R"("Emit":"records")", list + "1", "line 50001, column 2: the text doesn't end with the bracket"},
         {R"("Emit":"records")", "{\"a\":" + list + "1]}", "RecordsPath $ must find one array, but finds an object"},
         {R"("Emit":"records","RecordsPath":"$.b")", "{\"a\":" + list + "1]}", "but finds nothing"},
+        {R"("Emit":"records","RecordsPath":"$.a.b")", R"({"a":{"c":1},"a":{"b":)" + list + "1]}}", "but finds nothing"},
         {asJson, "[1]," + list + "1]", "line 1, column 4: more text follows"},
         {asJson, list + "]", "line 50001, column 1: "},
         {asJson, list + std::string(256, '[') + std::string(257, ']'), "line 50001, column 256: the nesting is deeper"},

@@ -52,11 +52,12 @@ def test_a_gibibyte_arrives_whole_in_flat_memory(work: Workspace, nginx: Nginx, 
     (work.folder / "out").unlink()
 
 
-@pytest.mark.parametrize("step", [{"OutputFormat": "JSON"}, {"Emit": "records", "RecordsPath": "$.data.items"}])
+@pytest.mark.parametrize("step", [{"OutputFormat": "JSON"}, {"Emit": "records", "RecordsPath": "$.data.items"},
+                                  {"Emit": "records", "RecordsPath": "$.few"}])
 def test_a_long_json_answer_needs_no_more_than_a_short_one(work: Workspace, nginx: Nginx, step: dict) -> None:
     def peak(count: int) -> int:
         records = ",".join([f'{{"ID":1,"Tags":[1,2,3],"Text":"{"x" * 166}"}}'] * count)
-        (nginx.folder / "records").write_text(f'{{"data":{{"items":[{records}]}}}}')
+        (nginx.folder / "records").write_text(f'{{"few":[1],"data":{{"items":[{records}]}}}}')
         return work.peak_memory("run", work.write("step.json", {"RequestType": "get", **step}), "--url",
                                 nginx.url("plain", "/records"))
 

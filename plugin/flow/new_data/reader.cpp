@@ -220,7 +220,7 @@ void NewDataReader::writeRecords(const std::vector<const json::Value*>& records)
     unsaved_ += records.size();
     if (plan_.step.emit == step::Emit::records && !context_.options.rawContent) {
         for (const json::Value* record : records) {
-            writeRecord(*record, errand_->output);
+            writeRecord(record->raw, errand_->output);
         }
     } else {
         list_.clear();
