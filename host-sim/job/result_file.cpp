@@ -8,6 +8,7 @@
 #include <filesystem>
 
 #include "support/digest.hpp"
+#include "support/text.hpp"
 
 namespace epc::sim {
 namespace {
@@ -22,7 +23,33 @@ std::string fingerprintOf(const File& file, uint64_t length) {
     return hash.finishAsHex().substr(0, 16);
 }
 
+/// An inode's number alone is soon given to the next new file.
+std::string fileIdAt(int descriptor, const char* path, int flags) {
+    struct statx status {};
+    if (::statx(descriptor, path, flags, STATX_INO | STATX_BTIME, &status) != 0 ||
+        (status.stx_mask & STATX_BTIME) == 0) {
+        return "";
+    }
+    return concat(status.stx_ino, '-', status.stx_btime.tv_sec, '-', status.stx_btime.tv_nsec);
+}
+
 }  // namespace
+
+std::string fileIdOf(const std::string& path) {
+    return fileIdAt(AT_FDCWD, path.c_str(), 0);
+}
+
+uint64_t endOfLastLine(const File& file) {
+    std::string piece;
+    for (uint64_t end = file.size(); end > 0; end -= piece.size()) {
+        piece.resize(std::min<uint64_t>(end, 64 << 10));
+        file.readAt(end - piece.size(), piece.data(), piece.size());
+        if (const size_t feed = piece.rfind('\n'); feed != std::string::npos) {
+            return end - piece.size() + feed + 1;
+        }
+    }
+    return 0;
+}
 
 FileMark FileMark::of(const std::string& path, const File& file, uint64_t length) {
     return {path, length, fingerprintOf(file, length)};
@@ -83,6 +110,7 @@ FileMark ResultFile::commit(const std::string& path) {
     if (!isCommitted_ && !path.empty()) {
         file_.sync();
         committed_ = FileMark::of(path, file_, file_.size());
+        committed_.fileId = fileIdAt(file_.descriptor(), "", AT_EMPTY_PATH);
     }
     isCommitted_ = true;
     return committed_;

@@ -16,6 +16,8 @@ struct FileMark {
     uint64_t length = 0;
     /// A hash of the first and last bytes covered, to notice a file that was replaced.
     std::string fingerprint;
+    /// Of a result file: see fileIdOf().
+    std::string fileId;
 
     /// Whether the file still starts with what was covered.
     bool holdsFor(const File& file) const;
@@ -47,6 +49,11 @@ private:
     FileMark committed_;
     bool isCommitted_ = false;
 };
+
+/// What stays the same when a file is renamed, and is never another file's. Empty if the file system can't tell.
+std::string fileIdOf(const std::string& path);
+/// The length of the file's whole lines.
+uint64_t endOfLastLine(const File& file);
 
 /// 1 or 2 if the path is a name of standard output or error, such as /dev/stdout; otherwise 0.
 int standardStreamOf(const std::string& path);

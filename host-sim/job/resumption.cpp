@@ -1,39 +1,13 @@
 #include "job/resumption.hpp"
 
-#include <fcntl.h>
-
 #include <algorithm>
 #include <utility>
 
+#include "job/cut_back.hpp"
+
 namespace epc::sim {
-namespace {
 
 namespace fs = std::filesystem;
-
-/// The length of the file's whole lines.
-uint64_t endOfLastLine(const File& file) {
-    std::string piece;
-    for (uint64_t end = file.size(); end > 0; end -= piece.size()) {
-        piece.resize(std::min<uint64_t>(end, 64 << 10));
-        file.readAt(end - piece.size(), piece.data(), piece.size());
-        if (const size_t feed = piece.rfind('\n'); feed != std::string::npos) {
-            return end - piece.size() + feed + 1;
-        }
-    }
-    return 0;
-}
-
-void copyTail(const File& from, uint64_t offset, const std::string& path) {
-    File to(path, O_WRONLY | O_CREAT | O_APPEND);
-    for (std::string piece; offset < from.size(); offset += piece.size()) {
-        piece.resize(std::min<uint64_t>(from.size() - offset, 64 << 10));
-        from.readAt(offset, piece.data(), piece.size());
-        to.write(piece);
-    }
-    to.sync();
-}
-
-}  // namespace
 
 Resumption::Resumption(JobSetup& setup, const Watcher& watcher)
     : setup_(setup),
@@ -138,43 +112,7 @@ void Resumption::skipSettledRows(Feeder& feeder, RetainedRows& rows) {
 }
 
 void Resumption::cutBack() {
-    if (!cutBack(state_.output.mark, options_.output) && !state_.output.mark.path.empty()) {
-        state_.rotateOutput();
-    }
-    cutBack(state_.rejects, options_.rejects);
-}
-
-/// Returns whether the run goes on in that file, after the mark.
-bool Resumption::cutBack(const FileMark& mark, const std::string& current) {
-    if (mark.path.empty()) {
-        return false;
-    }
-    const std::string path = locateFrom(options_.state, mark);
-    const bool isStillUsed = !current.empty() && !fs::is_fifo(current) && !fs::is_socket(current) &&
-                             relativeTo(options_.state, current) == mark.path;
-    File file = fs::exists(path) ? File(path, O_RDWR) : File();
-    if (!file.isOpen() || !mark.holdsFor(file)) {
-        if (isStillUsed && mark.length > 0 && !options_.restart) {
-            throw Error(concat(current, " is shorter than the state ", options_.state,
-                               " says, or was replaced; give --restart to go on with it as it is",
-                               state_.progress ? ", which also starts the load over" : ""));
-        }
-        return false;
-    }
-    const uint64_t size = file.size();
-    if (size == mark.length || (state_.closed && (!isStillUsed || options_.restart))) {
-        return isStillUsed;
-    }
-    if (state_.closed) {
-        copyTail(file, mark.length, path + ".cut");
-        watcher_.log("warning", concat(size - mark.length, " bytes that this step didn't write move from ", current,
-                                       " to ", current, ".cut"));
-    }
-    // A load that starts over won't make up for what is cut, so it keeps whole lines.
-    file.truncate(options_.restart && !setup_.readsNewData() ? std::max(mark.length, endOfLastLine(file))
-                                                             : mark.length);
-    file.sync();
-    return isStillUsed;
+    sim::cutBack(state_, setup_, watcher_);
 }
 
 void Resumption::commit(Results& results) {

@@ -33,7 +33,6 @@ private:
     bool isSameInput() const;
     void startAfresh();
     uint64_t startRun(host::Connector& connector);
-    bool cutBack(const FileMark& mark, const std::string& current);
     void commit(Results& results);
 
     const JobSetup& setup_;

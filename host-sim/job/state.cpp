@@ -26,7 +26,7 @@ std::string textIn(const json::Value& value) {
 }
 
 FileMark readMark(const json::Value& mark) {
-    return {textIn(mark["Path"]), countIn(mark["Length"]), textIn(mark["Fingerprint"])};
+    return {textIn(mark["Path"]), countIn(mark["Length"]), textIn(mark["Fingerprint"]), textIn(mark["FileId"])};
 }
 
 std::string markToJson(const FileMark& mark) {
@@ -35,6 +35,7 @@ std::string markToJson(const FileMark& mark) {
                                    .text("Path", mark.path)
                                    .number("Length", mark.length)
                                    .text("Fingerprint", mark.fingerprint)
+                                   .textOrNull("FileId", mark.fileId)
                                    .str();
 }
 

@@ -187,6 +187,49 @@ def test_lines_that_someone_else_appended_are_moved_aside(work: Workspace, load:
     assert (load.accounted(), work.text("out.jsonl.cut")) == ([1, 2], "a note\n")
 
 
+def cut_off_read(work: Workspace, api: Api, committed: int) -> None:
+    """Leaves out.jsonl as a kill does: with one and a half records past the state's mark. The API has one more."""
+    api.answer = feed = Feed()
+    feed.add(committed)
+    assert work.run(NEW_DATA, "--url", api.url, *FILES).code == 0
+    feed.add(3)
+    api.answer = lambda request: wait_until(lambda: started, "the run") or started[0].kill()
+    started: list = []
+    started.append(work.start("run", "step.json", "--url", api.url, *FILES))
+    started[0].communicate()
+    work.write("out.jsonl", work.text("out.jsonl") + json.dumps(feed.records[committed]) + '\n{"I')
+    api.answer = feed
+
+
+@pytest.mark.parametrize("committed", [0, 2])
+@pytest.mark.parametrize("output", [["moved"], ["new"], ["out.jsonl", "--restart"]])
+def test_a_file_that_was_renamed_after_a_kill_is_still_cut_back(work: Workspace, api: Api, committed: int,
+                                                                output: list[str]) -> None:
+    cut_off_read(work, api, committed)
+    work.write("copy", copy := work.text("out.jsonl"))
+    (work.folder / "out.jsonl").rename(work.folder / "moved")
+    assert work.run(NEW_DATA, "--url", api.url, "--state", "state.json", "--output", *output).code == 0
+    assert ids_in([row for name in {"moved", output[0]} for row in work.lines(name)]) == through(committed + 3)
+    assert work.text("copy") == copy
+
+
+def test_a_run_may_go_on_in_a_copy_after_a_kill(work: Workspace, api: Api) -> None:
+    cut_off_read(work, api, 2)
+    work.write("elsewhere/copy", work.text("out.jsonl"))
+    assert work.run(NEW_DATA, "--url", api.url, "--state", "state.json", "--output", "elsewhere/copy").code == 0
+    assert ids_in(work.lines("elsewhere/copy")) == through(5) and work.text("elsewhere/copy.cut").endswith('{"I')
+
+
+@pytest.mark.parametrize("committed", [0, 2])
+def test_a_file_that_is_gone_after_a_kill_is_named(work: Workspace, api: Api, committed: int) -> None:
+    cut_off_read(work, api, committed)
+    (work.folder / "out.jsonl").unlink()
+    work.write("other", '{"ID":99}\n')
+    outcome = work.run(NEW_DATA, "--url", api.url, "--state", "state.json", "--output", "other")
+    assert outcome.code == 0 and "out.jsonl is gone" in outcome.stderr
+    assert ids_in(work.lines("other")) == [*through(committed + 3)[committed:], 99]
+
+
 def files_up_to(size: int) -> dict:
     return {"preexec_fn": lambda: resource.setrlimit(resource.RLIMIT_FSIZE, (size, size))}
 
@@ -202,7 +245,7 @@ def test_a_full_disk_fails_a_load_and_the_next_run_loses_nothing(work: Workspace
     assert len(load.sent()) == len(set(load.sent()))
 
 
-@pytest.mark.parametrize("size", [500, 3000])
+@pytest.mark.parametrize("size", [700, 3000])
 def test_a_full_disk_fails_a_read_and_the_next_run_loses_nothing(work: Workspace, api: Api, size: int) -> None:
     api.answer = feed = Feed()
     feed.add(200)
