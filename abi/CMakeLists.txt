@@ -7,6 +7,7 @@ pkg_check_modules(lz4 REQUIRED IMPORTED_TARGET liblz4)
 add_library(epc_support STATIC
     support/charset.cpp
     support/digest.cpp
+    support/error_count.cpp
     support/file.cpp
     support/instant.cpp
     support/json.cpp

@@ -50,8 +50,14 @@ public:
     FollowedFile choose() {
         if (!isNew_ && !isListed(state_.followedId)) {
             checkForgottenFiles();
+        } else if (isNew_ && mayHaveForgotten()) {
+            watcher_.log("warning", concat("--follow: the other step lists only its last ", State::mostFormerOutputs,
+                                           " former files, and has forgotten any before ", outputs_.front().mark.path,
+                                           "; going on without those"));
         }
-        if (const Output& first = firstToTake(); isLost(first)) {
+        // Unless the loss is accepted, the files before a lost one are taken first.
+        const auto isLost = [&](const Output& output) { return this->isLost(output); };
+        if (options_.restart || isNew_ ? std::ranges::any_of(outputs_, isLost) : isLost(firstToTake())) {
             passOverLostFiles();
         }
         const Output& next = firstToTake();
@@ -68,6 +74,8 @@ private:
     bool isListed(const std::string& id) const {
         return std::ranges::any_of(outputs_, [&](const Output& output) { return output.id == id; });
     }
+
+    bool mayHaveForgotten() const { return outputs_.size() > State::mostFormerOutputs; }
 
     bool isInMidRun() const { return state_.progress && !state_.progress->finished && state_.progress->lastRow > 0; }
 
@@ -117,7 +125,10 @@ private:
         }
         if (options_.restart) {
             usedRestart_ = true;
-            startAt(std::nullopt);
+            const auto own = std::ranges::find(outputs_, state_.followedId, &Output::id);
+            if (own == outputs_.end() || !find(own->mark)) {
+                startAt(std::nullopt);
+            }
         }
         watcher_.log("warning", concat("--follow: ", loss, "; going on without those rows"));
     }
@@ -139,7 +150,7 @@ private:
     /// The other step doesn't list the follower's file: it is far ahead, or its state was replaced.
     void checkForgottenFiles() {
         const auto isKnown = [&](const State::Place& place) { return isListed(place.outputId); };
-        if (outputs_.size() > State::mostFormerOutputs && std::ranges::none_of(state_.places, isKnown)) {
+        if (mayHaveForgotten() && std::ranges::none_of(state_.places, isKnown)) {
             return acceptLoss(concat("the other step is more than ", State::mostFormerOutputs,
                                      " files ahead, and has forgotten those before ", outputs_.front().mark.path),
                               "send them as --input with a state of their own first");

@@ -84,7 +84,7 @@ void checkCombination(const JobSetup& setup) {
 /// A follower that has finished a former file of the other step goes on, with a plugin run for each later one.
 void catchUp(JobSetup& setup, const Watcher& watcher, Summary& total) try {
     for (std::string done;
-         setup.followed.isFormer && setup.followed.outputId != done && total.isComplete && !total.hasFailed();) {
+         setup.followed.isFormer && setup.followed.outputId != done && total.isComplete && !total.wasStopped;) {
         done = setup.followed.outputId;
         // Row numbers start again in the next file, so its answers would replace the saved ones.
         if (!setup.options.saveContent.empty() && total.rows() > 0) {

@@ -11,6 +11,7 @@
 #include "job/results.hpp"
 #include "job/runs.hpp"
 #include "support/digest.hpp"
+#include "support/error_count.hpp"
 #include "support/spool.hpp"
 
 namespace epc::sim {
@@ -57,7 +58,9 @@ public:
             work(connectors_.front());
         }
         feeder_->putBack(unreadRows());
-        conclude();
+        if (!sawAllRows_ && !total_.wasStopped) {
+            total_.fail("FailedCancelledByUser", "cancelled", "the run was cancelled");
+        }
         try {
             accountForTheRest(*feeder_, nextPosition_, *results_, watcher_, total_);
             results_->flush();
@@ -137,8 +140,8 @@ private:
             written_.notify_all();
         }
         written_.wait(lock,
-                      [&] { return waiting_.size() < mostAheadPerThread * connectors_.size() || total_.hasFailed(); });
-        while (!total_.hasFailed() && !watcher_.stop.stop_requested()) {
+                      [&] { return waiting_.size() < mostAheadPerThread * connectors_.size() || total_.wasStopped; });
+        while (!total_.wasStopped && !watcher_.stop.stop_requested()) {
             if (!unread_.empty()) {
                 takeRow(run);
                 return true;
@@ -171,25 +174,21 @@ private:
 
     /// Each run has a budget of its own, so the step's holds across the runs only because it is applied here.
     void judge(const RowRun& finished) {
-        constexpr int mostDeniedInARow = 10;
         const Summary& run = finished.summary;
-        const std::string status =
-            finished.reject.empty() ? "" : json::Document(finished.reject, SIZE_MAX)["Response"]["StatusCode"].text();
-        deniedInARow_ = status == "401" || status == "403" ? deniedInARow_ + 1 : 0;
-        total_.count(run);
-        hasErrors_ = hasErrors_ || run.status != "FinishedSuccess";
-        if (!run.hasFailed() || total_.hasFailed()) {
-            return;
-        }
-        firstFailure_ = firstFailure_.value_or(run);
-        const std::string_view budget = run.errorKind == "functional"  ? "Functional"
-                                        : run.errorKind == "technical" ? "Technical"
-                                        : run.errorKind == "input"     ? "Input"
-                                                                       : "";
-        const int64_t accepted =
-            toNumber<int64_t>(setup_.step["ErrorHandling"][budget]["AcceptanceNumber"].raw).value_or(1);
-        if (++errors_[budget] == accepted || deniedInARow_ == mostDeniedInARow) {
-            total_.fail(run.status, run.errorKind, run.error);
+        total_.goOnWith(run);
+        if (!run.hasFailed()) {
+            errors_.noteSuccess();
+        } else if (!total_.wasStopped) {
+            const json::Document reject(finished.reject.empty() ? "null" : finished.reject, SIZE_MAX);
+            const std::string_view budget = run.errorKind == "functional"  ? "Functional"
+                                            : run.errorKind == "technical" ? "Technical"
+                                                                           : "Input";
+            const int64_t accepted =
+                toNumber<int64_t>(setup_.step["ErrorHandling"][budget]["AcceptanceNumber"].raw).value_or(1);
+            const int status = toNumber<int>(reject["Response"]["StatusCode"].text()).value_or(0);
+            if (const std::optional<std::string> reason = errors_.note(run.errorKind, status, accepted)) {
+                total_.fail(run.status, run.errorKind, run.error + *reason);
+            }
         }
     }
 
@@ -213,19 +212,6 @@ private:
                                : Chunk{{std::string(unread_), chunk_.count, chunk_.problem}, chunk_.label, chunk_.key};
     }
 
-    void conclude() {
-        if (total_.hasFailed()) {
-            return;
-        }
-        if (!sawAllRows_) {
-            total_.fail("FailedCancelledByUser", "cancelled", "the run was cancelled");
-        } else if (firstFailure_ && total_.delivered == 0) {
-            total_.fail(firstFailure_->status, firstFailure_->errorKind, firstFailure_->error);
-        } else if (total_.rows() > 0) {
-            total_.status = hasErrors_ ? "FinishedWithErrors" : "FinishedSuccess";
-        }
-    }
-
     JobSetup& setup_;
     const Watcher& watcher_;
     std::string startWithoutEnd_;
@@ -240,11 +226,8 @@ private:
     uint64_t nextPosition_ = 1;
     uint64_t nextToWrite_ = 1;
     std::map<uint64_t, RowRun> waiting_;
-    std::map<std::string_view, int64_t> errors_;
-    std::optional<Summary> firstFailure_;
+    ErrorCount errors_;
     Summary total_;
-    int deniedInARow_ = 0;
-    bool hasErrors_ = false;
     bool sawAllRows_ = false;
 };
 

@@ -137,7 +137,7 @@ void accountForTheRest(Feeder& feeder, uint64_t nextRow, Results& results, const
         watcher.log("warning", concat("rows that may have arrived already are left out: ", count,
                                       "; --include-unknown sends them too"));
     }
-    if (!feeder.fault().empty() && !summary.hasFailed()) {
+    if (!feeder.fault().empty() && !summary.wasStopped) {
         summary.fail("FailedInput", "input", feeder.fault());
     }
 }

@@ -26,6 +26,7 @@ Summary Summary::ofRun(const json::Value& end) {
         summary.error = error["Message"].text();
     }
     summary.isComplete = end["Complete"].isTrue();
+    summary.wasStopped = end["Stopped"].isTrue();
     summary.skippedSeconds = toNumber<double>(end["SkippedSeconds"].raw).value_or(0);
     return summary;
 }
@@ -36,22 +37,26 @@ Summary Summary::refusal(const std::string& cause) {
     return summary;
 }
 
-void Summary::count(const Summary& other) {
-    delivered += other.delivered;
-    rejected += other.rejected;
-    unknown += other.unknown;
-    notSent += other.notSent;
-    requests += other.requests;
-    skippedSeconds += other.skippedSeconds;
-}
-
 void Summary::goOnWith(const Summary& next) {
-    count(next);
+    delivered += next.delivered;
+    rejected += next.rejected;
+    unknown += next.unknown;
+    notSent += next.notSent;
+    requests += next.requests;
+    skippedSeconds += next.skippedSeconds;
+    if (wasStopped) {
+        return;
+    }
     isComplete = next.isComplete;
-    if (next.hasFailed()) {
-        fail(next.status, next.errorKind, next.error);
-    } else if (status != "FinishedWithErrors" && next.status != "NothingToProcess") {
+    wasStopped = next.wasStopped;
+    if (next.wasStopped || status == "NothingToProcess") {
         status = next.status;
+        errorKind = next.errorKind;
+        error = next.error;
+    } else if (next.status != status && next.status != "NothingToProcess" && !(hasFailed() && next.hasFailed())) {
+        status = "FinishedWithErrors";
+        errorKind.clear();
+        error.clear();
     }
 }
 
@@ -60,6 +65,7 @@ void Summary::fail(std::string_view newStatus, std::string_view kind, const std:
     errorKind = kind;
     error = cause;
     isComplete = false;
+    wasStopped = true;
 }
 
 ExitCode Summary::exitCode() const {

@@ -22,11 +22,9 @@ struct Summary {
     /// For a job that never began.
     static Summary refusal(const std::string& cause);
 
-    /// Adds another run's counts.
-    void count(const Summary& other);
-    /// Adds the run that came next, which decides the status unless it has less to say.
+    /// Adds the run that came next, and gives the status that one run over the rows of both would have.
     void goOnWith(const Summary& next);
-    /// Turns the job into a failed one.
+    /// Turns the job into one that was stopped by this error.
     void fail(std::string_view newStatus, std::string_view kind, const std::string& cause);
 
     bool hasFailed() const { return status.starts_with("Failed"); }
@@ -45,6 +43,8 @@ struct Summary {
     std::string errorKind;
     std::string error;
     bool isComplete = false;
+    /// A job that wasn't has failed only if it had errors and delivered nothing.
+    bool wasStopped = false;
     double seconds = 0;
     double skippedSeconds = 0;
 };

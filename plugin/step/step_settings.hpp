@@ -25,10 +25,6 @@ struct Batch {
 
 struct Budget {
     int64_t acceptanceNumber = 1;
-
-    bool isReachedBy(uint64_t errors) const {
-        return acceptanceNumber > 0 && errors >= static_cast<uint64_t>(acceptanceNumber);
-    }
 };
 
 struct Retries : Budget {

@@ -106,6 +106,26 @@ def test_a_failure_in_an_earlier_file_holds_back_the_later_ones(chain: Chain) ->
     assert (chain.send().code, chain.sent()) == (0, through(7))
 
 
+@pytest.mark.parametrize("counts, code", [([1, 2], 3), ([1, 0], 1)])
+def test_a_file_that_delivers_nothing_holds_nothing_back(chain: Chain, counts: list[int], code: int) -> None:
+    for count, name in zip(counts, "bc"):
+        chain.read(count, name)
+    chain.refused, chain.step = 4, {"ErrorHandling": {"Functional": {"AcceptanceNumber": -1}}}
+    assert (chain.send().code, chain.sent()) == (code, through(3 + sum(counts)))
+
+
+@pytest.mark.parametrize("has_failed", [False, True])
+def test_restart_for_a_later_file_keeps_the_place_in_this_one(work: Workspace, chain: Chain, has_failed: bool) -> None:
+    chain.read(3)
+    if has_failed:
+        chain.refused = 5
+        assert chain.send().code == 1
+    for name in "bc":
+        chain.read(1, name)
+    (work.folder / "b").unlink()
+    assert (chain.send("--restart").code, chain.sent()) == (0, [*through(6), 8])
+
+
 @pytest.mark.parametrize("is_put_back", [False, True])
 def test_missing_files_are_asked_for(chain: Chain, is_put_back: bool) -> None:
     for name in "abcda":
@@ -153,13 +173,14 @@ def test_a_load_of_the_file_may_become_a_follower(work: Workspace, api: Api) -> 
     assert chain.sent() == through(4)
 
 
-def test_a_first_run_takes_the_former_files_that_are_left(work: Workspace, api: Api) -> None:
+@pytest.mark.parametrize("gone, sent", [("a", [2, 3]), ("b", [1, 3])])
+def test_a_first_run_takes_the_former_files_that_are_left(work: Workspace, api: Api, gone: str, sent: list) -> None:
     chain = Chain(work, api)
     for name in "abc":
         chain.read(1, name)
-    (work.folder / "a").unlink()
+    (work.folder / gone).unlink()
     outcome = chain.send()
-    assert (outcome.code, chain.sent()) == (0, [2, 3]) and "/a have been taken" in outcome.stderr
+    assert (outcome.code, chain.sent()) == (0, sent) and f"/{gone} have been taken" in outcome.stderr
 
 
 def test_the_other_steps_state_is_restored_from_before_a_rotation(work: Workspace, chain: Chain) -> None:
@@ -182,7 +203,7 @@ def test_saved_answers_are_not_replaced_within_a_run(work: Workspace, chain: Cha
     assert (chain.send("--save-content", "answer-{row}").code, chain.sent()) == (0, through(7))
 
 
-def test_a_follower_may_be_a_hundred_files_behind_and_no_more(chain: Chain) -> None:
+def test_a_follower_may_be_a_hundred_files_behind_and_no_more(work: Workspace, chain: Chain) -> None:
     for number in range(100):
         chain.read(int(number % 40 == 0), f"b{number}")
     assert (chain.send().code, chain.sent()) == (0, through(6))
@@ -190,6 +211,9 @@ def test_a_follower_may_be_a_hundred_files_behind_and_no_more(chain: Chain) -> N
         chain.read(0, f"c{number}")
     outcome = chain.send()
     assert outcome.code == 2 and "more than 100 files" in outcome.stderr
+    (work.folder / "state.json").unlink()
+    outcome = chain.send()
+    assert outcome.code == 0 and "has forgotten any before" in outcome.stderr
 
 
 def test_the_other_steps_state_is_replaced_by_a_new_one(work: Workspace, chain: Chain) -> None:

@@ -316,10 +316,27 @@ def test_results_never_replace_what_the_run_reads(work: Workspace, api: Api, fla
     assert message in outcome.stderr
 
 
-def test_ten_denials_stop_runs_for_each_row(work: Workspace, api: Api) -> None:
-    api.answer = lambda request: (401, {})
-    assert work.run(TOLERANT, "--url", api.url, "--per-row-runs", 1, rows=numbered(30)).code == 1
-    assert len(api.requests) == 10
+@pytest.mark.parametrize("mode", [[], ["--per-row-runs", 1]])
+@pytest.mark.parametrize("status, step, requests, reason", [
+    (401, TOLERANT, 10, "; that is 10 answers of 401 or 403 in a row"),
+    (400, {"ErrorHandling": {"Functional": {"AcceptanceNumber": 3}}}, 3,
+     "; that is 3 functional errors, the AcceptanceNumber"),
+    (200, {"Data": "${input.Missing}", "ErrorHandling": {"Input": {"AcceptanceNumber": 2}}}, 0,
+     "; that is 2 input errors, the AcceptanceNumber"),
+])
+def test_a_run_says_why_it_stopped(work: Workspace, api: Api, mode: list, status: int, step: dict, requests: int,
+                                   reason: str) -> None:
+    api.answer = lambda request: (status, {})
+    assert work.run(step, "--url", api.url, "--summary", "summary", *mode, rows=numbered(30)).code == 1
+    assert len(api.requests) == requests and work.json("summary")["Error"]["Message"].endswith(reason)
+
+
+@pytest.mark.parametrize("mode", [[], ["--per-row-runs", 1]])
+def test_a_refused_token_stops_the_run_whatever_the_budget(work: Workspace, api: Api, mode: list) -> None:
+    api.answer = lambda request: (400, {"error": "invalid_client"})
+    auth = {"Type": "oauth2", "TokenUrl": api.url, "ClientId": "me", "Secret": "file:" + work.write("secret", "s3cret")}
+    outcome = work.run(TOLERANT, *work.agent(Url=api.url, Auth=auth), *mode, rows=numbered(30))
+    assert (outcome.code, len(api.requests)) == (1, 2)  # one for each way to send the secret
 
 
 def test_a_cancel_doesnt_wait_for_a_reader_that_has_stalled(work: Workspace, api: Api) -> None:

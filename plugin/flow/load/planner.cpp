@@ -2,6 +2,8 @@
 
 #include <utility>
 
+#include "support/error_count.hpp"
+
 namespace epc::flow {
 
 bool isResendable(const step::CallPlan& plan) {
@@ -186,7 +188,7 @@ std::unique_ptr<Work> Planner::refuse(const Intake::Line& line, const std::strin
     work_->badRows.push({line.position, label}, cause);
     ++work_->rows.count;
     intake_.pop();
-    if (isFatal || (!forgiven && plan_.step.errorHandling.input.isReachedBy(++badRows_))) {
+    if (isFatal || (!forgiven && ErrorCount::reaches(++badRows_, plan_.step.errorHandling.input.acceptanceNumber))) {
         work_->endsRun = done_ = true;
         if (goodRows_ > 0) {
             work_->verdict = {Failure::Kind::stopped, Outcome::notSent,

@@ -8,8 +8,6 @@ namespace {
 using Kind = Failure::Kind;
 using Effect = Failure::Effect;
 
-constexpr uint64_t mostDeniedInARow = 10;
-
 }  // namespace
 
 std::string_view nameOf(Kind kind) {
@@ -41,10 +39,16 @@ void Tally::fail(Cause cause) {
     }
 }
 
+std::optional<std::string> Tally::count(Kind kind, int status) {
+    const step::ErrorHandling& handling = context_.plan().step().errorHandling;
+    const step::Budget* const budgets[] = {&handling.functional, &handling.technical, &handling.input};
+    return errors_.note(std::string(nameOf(kind)), status, budgets[static_cast<size_t>(kind)]->acceptanceNumber);
+}
+
 void Tally::noteCall(const Verdict& verdict, uint64_t label) {
     if (!verdict) {
         ++succeededCalls_;
-        deniedInARow_ = 0;
+        errors_.noteSuccess();
         return;
     }
     if (verdict->kind == Kind::stopped || verdict->kind == Kind::crash) {
@@ -53,33 +57,24 @@ void Tally::noteCall(const Verdict& verdict, uint64_t label) {
     }
     Cause cause = causeOf(*verdict, label);
     firstError_ = firstError_.value_or(cause);
-    deniedInARow_ = verdict->status == 401 || verdict->status == 403 ? deniedInARow_ + 1 : 0;
-
-    const step::ErrorHandling& handling = context_.plan().step().errorHandling;
-    const step::Budget* const budgets[] = {&handling.functional, &handling.technical, &handling.input};
-    const auto index = static_cast<size_t>(verdict->kind);
-    const uint64_t errors = ++errors_[index];
     if (verdict->effect == Effect::endsRun || verdict->effect == Effect::refusesRun) {
         fail(std::move(cause));
-    } else if (budgets[index]->isReachedBy(errors)) {
-        if (errors > 1) {
-            append(cause.message, "; that is ", errors, ' ', nameOf(verdict->kind), " errors, the AcceptanceNumber");
-        }
-        fail(std::move(cause));
-    } else if (deniedInARow_ == mostDeniedInARow) {
-        append(cause.message, "; that is ", mostDeniedInARow, " answers of 401 or 403 in a row");
+    } else if (const std::optional<std::string> reason = count(verdict->kind, verdict->status)) {
+        cause.message += *reason;
         fail(std::move(cause));
     }
 }
 
 void Tally::noteBadRow(uint64_t label, const std::string& cause, bool endsRun, bool forgiven) {
-    const Cause error = causeOf({Kind::input, Outcome::rejected, cause}, label);
+    Cause error = causeOf({Kind::input, Outcome::rejected, cause}, label);
     hasExcusedErrors_ = hasExcusedErrors_ || forgiven;
     if (!forgiven && !firstError_) {
         firstError_ = error;
     }
-    if (endsRun) {
-        fail(error);
+    const std::optional<std::string> reason = forgiven ? std::nullopt : count(Kind::input, 0);
+    if (endsRun || reason) {
+        error.message += reason.value_or("");
+        fail(std::move(error));
     }
 }
 
@@ -131,8 +126,8 @@ std::string Tally::end(bool foundNoData, bool wasCutShort, bool isComplete) cons
     const double skipped = context_.session.loop.skipped() - skippedBefore_;
     std::string out = counts();
     append(out, R"(,"Status":")", status, R"(","Error":)", cause ? error.str() : "null", R"(,"Complete":)",
-           isComplete ? "true" : "false", R"(,"SkippedSeconds":)",
-           skipped > 0 ? toText(std::round(skipped * 1000) / 1000) : "0", '}');
+           isComplete ? "true" : "false", R"(,"Stopped":)", fatal_ || wasCutShort ? "true" : "false",
+           R"(,"SkippedSeconds":)", skipped > 0 ? toText(std::round(skipped * 1000) / 1000) : "0", '}');
     return out;
 }
 

@@ -1,6 +1,7 @@
 #pragma once
 
 #include "flow/context.hpp"
+#include "support/error_count.hpp"
 
 namespace epc::flow {
 
@@ -31,6 +32,8 @@ private:
 
     static Cause causeOf(const Failure& failure, uint64_t label);
     void fail(Cause cause);
+    /// As ErrorCount::note(), with the step's budget for that kind.
+    std::optional<std::string> count(Failure::Kind kind, int status);
     std::string counts() const;
 
     Context& context_;
@@ -39,8 +42,7 @@ private:
     uint64_t delivered_ = 0;
     uint64_t undelivered_[3] = {};
     uint64_t succeededCalls_ = 0;
-    uint64_t errors_[3] = {};
-    uint64_t deniedInARow_ = 0;
+    ErrorCount errors_;
     bool hasExcusedErrors_ = false;
     std::optional<Cause> firstError_;
     std::optional<Cause> fatal_;
