@@ -33,7 +33,7 @@ public:
         }
         const bool isStillUsed = !current_.empty() && !fs::is_fifo(current_) && !fs::is_socket(current_) &&
                                  relativeTo(options_.state, current_) == mark_.path;
-        const bool isIntact = holdsFor(path_);
+        const bool isIntact = mark_.holdsAt(path_);
         if (isStillUsed && !isIntact && mark_.length > 0 && !options_.restart) {
             throw Error(concat(current_, " is shorter than the state ", options_.state,
                                " says, or was replaced; give --restart to go on with it as it is",
@@ -48,26 +48,15 @@ public:
     }
 
 private:
-    bool holdsFor(const std::string& path) const {
-        return fs::is_regular_file(path) && mark_.holdsFor(File(path, O_RDONLY));
-    }
-
     /// Content can't show that a file is ours to cut, least of all if the mark covers nothing.
     std::optional<std::string> findRenamed() const {
-        const auto isMarked = [&](const std::string& path) { return fileIdOf(path) == mark_.fileId && holdsFor(path); };
+        const auto isMarked = [&](const std::string& path) {
+            return fileIdOf(path) == mark_.fileId && mark_.holdsAt(path);
+        };
         if (mark_.fileId.empty() || isMarked(path_)) {
             return std::nullopt;
         }
-        if (isMarked(current_)) {
-            return current_;
-        }
-        std::error_code noFolder;
-        for (const fs::path& sibling : fs::directory_iterator(fs::path(path_).parent_path(), noFolder)) {
-            if (isMarked(sibling)) {
-                return sibling;
-            }
-        }
-        return std::nullopt;
+        return isMarked(current_) ? current_ : findBeside(path_, isMarked);
     }
 
     void cutWhatTheLastRunLeft(bool isIntact, bool isStillUsed) {
@@ -78,7 +67,7 @@ private:
         if (renamed) {
             cut(*renamed);
         }
-        if (!isStillUsed && mark_.length > 0 && standardStreamOf(current_) == 0 && holdsFor(current_)) {
+        if (!isStillUsed && mark_.length > 0 && standardStreamOf(current_) == 0 && mark_.holdsAt(current_)) {
             moveTailAside("the last run didn't commit");
         } else if (!isIntact && !renamed) {
             watcher_.log("warning", concat("the last run was cut off, and its file ", path_,

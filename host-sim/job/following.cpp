@@ -23,8 +23,9 @@ uint64_t countLines(const std::string& path) {
     return lines;
 }
 
+/// A file that can't be read is just not the one.
 bool holdsFor(const FileMark& mark, const std::string& path) try {
-    return fs::is_regular_file(path) && mark.holdsFor(File(path, O_RDONLY));
+    return mark.holdsAt(path);
 } catch (const std::system_error&) {
     return false;
 }
@@ -56,8 +57,8 @@ public:
                                            "; going on without those"));
         }
         // Unless the loss is accepted, the files before a lost one are taken first.
-        const auto isLost = [&](const Output& output) { return this->isLost(output); };
-        if (options_.restart || isNew_ ? std::ranges::any_of(outputs_, isLost) : isLost(firstToTake())) {
+        if (acceptsLoss() ? std::ranges::any_of(outputs_, [&](auto& each) { return isLost(each); })
+                          : isLost(firstToTake())) {
             passOverLostFiles();
         }
         const Output& next = firstToTake();
@@ -71,9 +72,12 @@ public:
     }
 
 private:
-    bool isListed(const std::string& id) const {
-        return std::ranges::any_of(outputs_, [&](const Output& output) { return output.id == id; });
+    const Output* listed(const std::string& id) const {
+        const auto output = std::ranges::find(outputs_, id, &Output::id);
+        return output != outputs_.end() ? &*output : nullptr;
     }
+
+    bool isListed(const std::string& id) const { return listed(id) != nullptr; }
 
     bool mayHaveForgotten() const { return outputs_.size() > State::mostFormerOutputs; }
 
@@ -87,8 +91,7 @@ private:
     }
 
     const Output& firstToTake() const {
-        const auto own = std::ranges::find(outputs_, state_.followedId, &Output::id);
-        if (own != outputs_.end() && isInMidRun()) {
+        if (const Output* own = listed(state_.followedId); own != nullptr && isInMidRun()) {
             return *own;
         }
         return *std::find_if(outputs_.begin(), outputs_.end() - 1, [&](auto& output) { return hasRowsLeft(output); });
@@ -104,13 +107,7 @@ private:
                 return output.mark.path;
             }
         }
-        std::error_code noFolder;
-        for (const fs::path& sibling : fs::directory_iterator(fs::path(mark.path).parent_path(), noFolder)) {
-            if (holdsFor(mark, sibling)) {
-                return sibling;
-            }
-        }
-        return std::nullopt;
+        return findBeside(mark.path, [&](const std::string& path) { return holdsFor(mark, path); });
     }
 
     bool isLost(const Output& output) const {
@@ -118,15 +115,17 @@ private:
         return &output != &outputs_.back() && isNeeded && !find(output.mark);
     }
 
-    /// Throws Error unless the user has accepted the loss. A first run can't have missed anything.
+    /// A first run can't have missed anything.
+    bool acceptsLoss() const { return options_.restart || isNew_; }
+
+    /// Throws Error unless the loss is accepted.
     void acceptLoss(const std::string& loss, std::string_view remedy) {
-        if (!options_.restart && !isNew_) {
+        if (!acceptsLoss()) {
             throw Error(concat("--follow: ", loss, "; ", remedy, ", or give --restart to go on without those rows"));
         }
         if (options_.restart) {
             usedRestart_ = true;
-            const auto own = std::ranges::find(outputs_, state_.followedId, &Output::id);
-            if (own == outputs_.end() || !find(own->mark)) {
+            if (const Output* own = listed(state_.followedId); own == nullptr || !find(own->mark)) {
                 startAt(std::nullopt);
             }
         }

@@ -39,6 +39,16 @@ std::string fileIdOf(const std::string& path) {
     return fileIdAt(AT_FDCWD, path.c_str(), 0);
 }
 
+std::optional<std::string> findBeside(const std::string& path, const std::function<bool(const std::string&)>& fits) {
+    std::error_code noFolder;
+    for (const auto& entry : std::filesystem::directory_iterator(std::filesystem::path(path).parent_path(), noFolder)) {
+        if (fits(entry.path())) {
+            return entry.path();
+        }
+    }
+    return std::nullopt;
+}
+
 uint64_t endOfLastLine(const File& file) {
     std::string piece;
     for (uint64_t end = file.size(); end > 0; end -= piece.size()) {
@@ -57,6 +67,10 @@ FileMark FileMark::of(const std::string& path, const File& file, uint64_t length
 
 bool FileMark::holdsFor(const File& file) const {
     return file.size() >= length && fingerprintOf(file, length) == fingerprint;
+}
+
+bool FileMark::holdsAt(const std::string& file) const {
+    return std::filesystem::is_regular_file(file) && holdsFor(File(file, O_RDONLY));
 }
 
 ResultFile::ResultFile(File file, std::stop_token stop) : file_(std::move(file)), stop_(std::move(stop)) {

@@ -1,5 +1,7 @@
 #pragma once
 
+#include <functional>
+#include <optional>
 #include <stop_token>
 #include <string>
 
@@ -21,6 +23,8 @@ struct FileMark {
 
     /// Whether the file still starts with what was covered.
     bool holdsFor(const File& file) const;
+    /// The same for a path, which needn't name a regular file.
+    bool holdsAt(const std::string& file) const;
 };
 
 /// A file that lines are appended to, through a buffer. Failures are std::system_errors.
@@ -52,6 +56,8 @@ private:
 
 /// What stays the same when a file is renamed, and is never another file's. Empty if the file system can't tell.
 std::string fileIdOf(const std::string& path);
+/// The first entry in the folder of `path` that fits.
+std::optional<std::string> findBeside(const std::string& path, const std::function<bool(const std::string&)>& fits);
 /// The length of the file's whole lines.
 uint64_t endOfLastLine(const File& file);
 

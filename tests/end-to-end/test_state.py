@@ -19,6 +19,13 @@ def echo(request: Request) -> Any:
     return 200, [json.loads(request.body)]
 
 
+def kill_at_first_request(work: Workspace, api: Api, step_file: str, *flags: str) -> None:
+    started: list = []
+    api.answer = lambda request: wait_until(lambda: started, "the run") or started[0].kill()
+    started.append(work.start("run", step_file, "--url", api.url, *FILES, *flags))
+    started[0].communicate()
+
+
 class Load:
     """A load whose server echoes each row."""
 
@@ -92,11 +99,8 @@ def test_the_input_is_still_known_after_a_rerun_that_failed_early(work: Workspac
     # The rerun saves before it has read as far as the run before it got.
     rows = [{"ID": number, "Text": "x" * 20_000} for number in through(100)]
     step = {**STEP, "Data": '{"ID": ${input.ID}}', "IdempotencyHeader": "Key"}
-    load.api.answer = lambda request: wait_until(lambda: started, "the run") or started[0].kill()
-    started: list = []
-    started.append(work.start("run", work.write("step.json", {**step, "Concurrency": 100}), "--url", load.api.url,
-                              "--input", work.write("rows.jsonl", rows), *FILES))
-    started[0].communicate()
+    kill_at_first_request(work, load.api, work.write("step.json", {**step, "Concurrency": 100}), "--input",
+                          work.write("rows.jsonl", rows))
     assert checked_state(work)["Checkpoint"]["Reserved"] == [[1, 100]]
 
     load.fail_at(1, rows, step)
@@ -193,10 +197,7 @@ def cut_off_read(work: Workspace, api: Api, committed: int) -> None:
     feed.add(committed)
     assert work.run(NEW_DATA, "--url", api.url, *FILES).code == 0
     feed.add(3)
-    api.answer = lambda request: wait_until(lambda: started, "the run") or started[0].kill()
-    started: list = []
-    started.append(work.start("run", "step.json", "--url", api.url, *FILES))
-    started[0].communicate()
+    kill_at_first_request(work, api, "step.json")
     work.write("out.jsonl", work.text("out.jsonl") + json.dumps(feed.records[committed]) + '\n{"I')
     api.answer = feed
 

@@ -39,7 +39,7 @@ void Tally::fail(Cause cause) {
     }
 }
 
-std::optional<std::string> Tally::count(Kind kind, int status) {
+std::optional<std::string> Tally::noteError(Kind kind, int status) {
     const step::ErrorHandling& handling = context_.plan().step().errorHandling;
     const step::Budget* const budgets[] = {&handling.functional, &handling.technical, &handling.input};
     return errors_.note(std::string(nameOf(kind)), status, budgets[static_cast<size_t>(kind)]->acceptanceNumber);
@@ -59,7 +59,7 @@ void Tally::noteCall(const Verdict& verdict, uint64_t label) {
     firstError_ = firstError_.value_or(cause);
     if (verdict->effect == Effect::endsRun || verdict->effect == Effect::refusesRun) {
         fail(std::move(cause));
-    } else if (const std::optional<std::string> reason = count(verdict->kind, verdict->status)) {
+    } else if (const std::optional<std::string> reason = noteError(verdict->kind, verdict->status)) {
         cause.message += *reason;
         fail(std::move(cause));
     }
@@ -71,7 +71,7 @@ void Tally::noteBadRow(uint64_t label, const std::string& cause, bool endsRun, b
     if (!forgiven && !firstError_) {
         firstError_ = error;
     }
-    const std::optional<std::string> reason = forgiven ? std::nullopt : count(Kind::input, 0);
+    const std::optional<std::string> reason = forgiven ? std::nullopt : noteError(Kind::input, 0);
     if (endsRun || reason) {
         error.message += reason.value_or("");
         fail(std::move(error));

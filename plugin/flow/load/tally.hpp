@@ -33,7 +33,7 @@ private:
     static Cause causeOf(const Failure& failure, uint64_t label);
     void fail(Cause cause);
     /// As ErrorCount::note(), with the step's budget for that kind.
-    std::optional<std::string> count(Failure::Kind kind, int status);
+    std::optional<std::string> noteError(Failure::Kind kind, int status);
     std::string counts() const;
 
     Context& context_;
